@@ -6,4 +6,6 @@ import { setFlagsFromString } from "node:v8";
  */
 export function tuneCollector(): void {
   setFlagsFromString("--heap-growing-percent=600");
+  // So little survives that waiting for helper threads, on busy cores, takes longer than the work.
+  setFlagsFromString("--no-parallel-scavenge");
 }
