@@ -8,4 +8,7 @@ export function tuneCollector(): void {
   setFlagsFromString("--heap-growing-percent=600");
   // So little survives that waiting for helper threads, on busy cores, takes longer than the work.
   setFlagsFromString("--no-parallel-scavenge");
+  // glibc keeps twice as much freed memory as the largest block that it has freed. This one is never touched, and
+  // spares the faults on pages that would otherwise go back to the system after each collection.
+  Buffer.allocUnsafeSlow(31 * 1024 * 1024);
 }

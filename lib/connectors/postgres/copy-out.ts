@@ -3,6 +3,7 @@ import type pg from "pg";
 import type { EncodedRows } from "../../contracts/rows.ts";
 import { BATCH_BYTES } from "../../rows/batch.ts";
 import { Channel } from "../sql/channel.ts";
+import { borrowers } from "./socket.ts";
 
 const COPY_DATA = 0x64;
 const COPY_DONE = 0x63;
@@ -60,6 +61,8 @@ export function copyOut(client: pg.Client, sql: string): AsyncIterable<EncodedRo
     }
     channel.pace(chunk.length);
   };
+
+  borrowers.add(onData);
 
   const handBack = (): void => {
     flush(length - unread);

@@ -5,6 +5,7 @@ import type { Relation, Session, TextRow } from "../sql/dialect.ts";
 import { CONNECT_TIMEOUT_MILLISECONDS, connectError, endpointOf } from "../sql/endpoint.ts";
 import { isDataState, SqlError, type Condition } from "../sql/errors.ts";
 import { readRelation } from "./catalogue.ts";
+import { thriftySocket } from "./socket.ts";
 import { syntax } from "./syntax.ts";
 
 /** Settings that a server does not have are passed over. */
@@ -64,6 +65,7 @@ export async function connect(link: OpenLink, settings: Record<string, string>):
   const client = new pg.Client({
     ...endpoint,
     ssl: tls ?? false,
+    stream: tls ? undefined : thriftySocket,
     application_name: "ferryline",
     keepAlive: true,
     keepAliveInitialDelayMillis: 60_000,
