@@ -3,7 +3,8 @@ import { writeFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { format, resolveConfig } from "prettier";
 import * as z from "zod/mini";
-import { jobSchema, linkSchema, lookupSchema } from "../lib/job/schema.ts";
+import { linkSchema } from "../lib/job/link-schema.ts";
+import { jobSchema, lookupSchema } from "../lib/job/schema.ts";
 
 type Option = z.core.JSONSchema.JSONSchema;
 

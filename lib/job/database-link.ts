@@ -2,7 +2,7 @@
 import type { Link } from "./job.ts";
 import { environmentReference, isLoopback, percentDecode } from "./link.ts";
 import { invalid, isWord } from "./mistakes.ts";
-import type { LinkOptions } from "./schema.ts";
+import type { LinkOptions } from "./link-schema.ts";
 
 type Password = { reference?: Link["password"]; typed?: string };
 

@@ -3,7 +3,7 @@ import type { Expander } from "./expander.ts";
 import type { Link } from "./job.ts";
 import { isLoopback, percentDecode } from "./link.ts";
 import { invalid } from "./mistakes.ts";
-import type { LinkOptions } from "./schema.ts";
+import type { LinkOptions } from "./link-schema.ts";
 
 /** A store's root, and the folder or file in it that the link named. */
 export interface FileLink {

@@ -3,7 +3,7 @@ import type { Expander } from "./expander.ts";
 import { pathOfFileUrl, resolveLocalLink, resolveS3Link, type FileLink } from "./file-link.ts";
 import { closest, invalid, isWord, NOT_AVAILABLE, oneOf } from "./mistakes.ts";
 import { checkFamily } from "./parse.ts";
-import { linkSchema, type LinkOptions } from "./schema.ts";
+import { linkSchema, type LinkOptions } from "./link-schema.ts";
 
 /** A database's `base` is empty. */
 export interface ResolvedLink extends FileLink {

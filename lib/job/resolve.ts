@@ -11,14 +11,10 @@ import { resolveLookup } from "./resolve-lookup.ts";
 import { resolveMapping } from "./resolve-mapping.ts";
 import { resolveSensitive } from "./resolve-sensitive.ts";
 import { resolveDestination, resolveSource } from "./resolve-sides.ts";
-import {
-  destinationSchema,
-  lookupSchema,
-  MAX_NAME_LENGTH,
-  sourceSchema,
-  type JobFile,
-  type LinkOptions,
-} from "./schema.ts";
+import { destinationSchema } from "./destination-schema.ts";
+import { type LinkOptions } from "./link-schema.ts";
+import { lookupSchema, MAX_NAME_LENGTH, type JobFile } from "./schema.ts";
+import { sourceSchema } from "./source-schema.ts";
 import { bytesOf } from "./size.ts";
 
 export interface ResolveContext {

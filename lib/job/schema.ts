@@ -1,164 +1,26 @@
 // zod/mini, because a bundle then holds only what is used, and this module loads before every run.
 import * as z from "zod/mini";
+import { destinationSchema } from "./destination-schema.ts";
+import { fileOptions } from "./format-schema.ts";
+import { link, linkOption } from "./link-schema.ts";
 import { mappingSchema, sensitiveSchema } from "./mapping-schema.ts";
 import {
-  among,
   anyText,
-  choice,
   defaulted,
   described,
-  flag,
   mustBe,
   noExpansion,
   optional,
-  patterns,
   plainText,
   section,
   size,
-  template,
   wholeNumber,
 } from "./options.ts";
+import { sourceSchema } from "./source-schema.ts";
 
 export const MAX_NAME_LENGTH = 240;
 
 const label = plainText.check(z.maxLength(MAX_NAME_LENGTH, `must have at most ${MAX_NAME_LENGTH} characters.`));
-
-export const linkSchema = section(
-  {
-    url: described(
-      template,
-      "`postgres://USER@HOST:PORT/DATABASE`, `mysql://USER@HOST:PORT/DATABASE`, `s3://BUCKET/FOLDER/`, `file:///FOLDER/`, or a local path.",
-    ),
-    password: optional(
-      anyText,
-      "`${env:NAME}` reads it from the environment. A password that is written out is never stored, so `resume` needs it again.",
-      "database",
-    ),
-    secret: optional(plainText, "The name or ARN of a Secrets Manager secret that holds the password.", "database"),
-    readOnly: defaulted(flag, false, "Refuses the link as a destination."),
-    tls: optional(
-      choice(["verify", "unverified", "off"]),
-      "Whether to encrypt, and to check the server's certificate. The default is `verify`, and `off` for a loopback host.",
-    ),
-    ca: optional(
-      plainText.check(
-        z.regex(/-----BEGIN CERTIFICATE-----/, "must be the PEM text of a certificate, not a file's name."),
-      ),
-      "PEM text of the certificate authorities to trust.",
-    ),
-    endpoint: optional(plainText, "The URL of an S3-compatible store, such as MinIO or OBS.", "files"),
-    region: optional(plainText, "The S3 bucket's region.", "files"),
-  },
-  ["auth"],
-);
-
-const link = z.union([template, linkSchema], mustBe("a link's name, a URL, a local path, or options with a url"));
-const linkOption = described(link, "A name from `links`, a URL, a local path from the job file's folder, or a link.");
-
-const PLANNED_FORMATS = ["binary", "json", "parquet", "orc", "hudi"];
-const fileOptions = {
-  format: optional(
-    choice(["csv"], among(...PLANNED_FORMATS)),
-    "Needed when a file's name suggests another format, and between two file stores unless a name ends in `.csv` or `.tsv`.",
-    "files",
-  ),
-  csv: optional(
-    section({
-      delimiter: optional(
-        anyText.check(
-          z.refine(
-            (text) => /^\p{ASCII}$/u.test(text) && !'"\r\n\0'.includes(text),
-            'must be one ASCII character other than a quote or a line break. Write a tab as "\\t", in double quotes.',
-          ),
-        ),
-        "One ASCII character. The default is a tab for `.tsv`; otherwise a comma when writing, and what the header shows when reading.",
-      ),
-    }),
-    "Options of the CSV format.",
-    "files",
-  ),
-};
-
-export const sourceSchema = section(
-  {
-    link: linkOption,
-    table: optional(template, "One table, as `TABLE` or `SCHEMA.TABLE`.", "database"),
-    tables: optional(patterns('["*", "!audit_*"]'), "Names or wildcards. `!` in front excludes.", "database"),
-    query: optional(template, "A `SELECT` whose result is moved.", "database"),
-    where: optional(template, "A SQL condition that rows must meet.", "database"),
-    splitBy: optional(plainText, "The column whose ranges are read in parallel.", "database"),
-    consistency: defaulted(
-      choice(["best", "required", "none"]),
-      "best",
-      "`best` reads one snapshot where the source offers it, `required` fails a run that cannot be consistent, and `none` holds no snapshot.",
-      "database",
-    ),
-    path: optional(
-      anyText,
-      "A file, or a folder (ending in `/`) that is read recursively. Relative to the link.",
-      "files",
-    ),
-    files: optional(patterns('["*.csv"]'), "Wildcards on the names of a folder's files.", "files"),
-    ...fileOptions,
-  },
-  ["cursor", "startMarker", "md5Suffix", ...PLANNED_FORMATS],
-);
-
-export const destinationSchema = section(
-  {
-    link: linkOption,
-    table: optional(
-      template,
-      "`TABLE` or `SCHEMA.TABLE`; in a folder, what the files are named after. The default is the source's name, or the job's for a query.",
-    ),
-    create: defaulted(
-      choice(["if-missing", "never"], among("recreate")),
-      "if-missing",
-      "Whether a missing table is created.",
-      "database",
-    ),
-    clear: defaulted(
-      z.union(
-        [choice(["none", "all"]), section({ where: described(template, "A SQL condition on the rows to remove.") })],
-        mustBe("none, all or { where: SQL }"),
-      ),
-      "none",
-      "Which rows are removed, in the transaction that publishes the new ones.",
-      "database",
-    ),
-    requireEmpty: defaulted(flag, false, "Refuses a table that has rows.", "database"),
-    allowEmpty: defaulted(flag, false, "Lets an empty source wipe a whole table or an earlier export."),
-    onConflict: defaulted(
-      choice(["dirty"], among("ignore", "replace", "update")),
-      "dirty",
-      "A row whose key is taken is rejected.",
-      "database",
-    ),
-    onNewColumn: defaulted(
-      choice(["fail", "add", "ignore"]),
-      "fail",
-      "What to do with a source column that the table lacks: fail the run, add it to the table, or leave it out.",
-      "database",
-    ),
-    staging: defaulted(choice([true], among(false)), true, "Rows stay invisible until the run publishes them."),
-    verify: defaulted(choice([false], among(true)), false, "The copy is not read back before it is published."),
-    path: optional(anyText, "One file, or a folder (ending in `/`) that gets parts. Relative to the link.", "files"),
-    ...fileOptions,
-    duplicates: defaulted(
-      choice(["abandon", "replace", "append"], among("skip")),
-      "abandon",
-      "What to do when an earlier export is there: fail, replace it, or add to it.",
-      "files",
-    ),
-    successMarker: optional(template, "The name of a file that is written last, and only on success.", "files"),
-    md5Records: optional(
-      section({ path: described(template, "A folder, relative to the link.") }),
-      "Writes the MD5 of each published file, as JSON Lines.",
-      "files",
-    ),
-  },
-  ["key", "md5Suffix", ...PLANNED_FORMATS],
-);
 
 export const lookupSchema = section({
   link: linkOption,
@@ -255,4 +117,3 @@ export const jobSchema = section(
 export type JobFile = z.input<typeof jobSchema>;
 /** A job file whose shape is right, with its defaults. */
 export type ParsedJob = z.output<typeof jobSchema>;
-export type LinkOptions = z.input<typeof linkSchema>;

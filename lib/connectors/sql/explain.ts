@@ -7,7 +7,8 @@ import type { SqlTarget } from "./design.ts";
 import type { Dialect, Explainer, Need, Writer } from "./dialect.ts";
 import { OWN_PREFIX } from "./names.ts";
 import { createWorkTable, refuseRivals } from "./prepare.ts";
-import { publishActions, renamesOf, settleActions } from "./publish.ts";
+import { renamesOf, settleActions } from "./new-tables.ts";
+import { publishActions } from "./publish.ts";
 import { WorkArea } from "./work-area.ts";
 
 const NAMES_SHOWN = 5;

@@ -2,6 +2,7 @@ import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
 import { matchingNames } from "../../mapping/names.ts";
+import { refusal } from "../../rows/compatibility.ts";
 import type { Relation, RelationColumn, Writer } from "./dialect.ts";
 
 export interface Match {
@@ -103,4 +104,19 @@ function namesakes(name: string, columns: RelationColumn[]): RelationColumn[] {
 
 function describe({ name, columns }: Relation): string {
   return `${name} (${columns.map((column) => column.name).join(", ")})`;
+}
+
+export function refuseIncompatible(source: Table, target: string, columns: (Column | null)[]): void {
+  source.columns.forEach((from, index) => {
+    const to = columns[index];
+    const same =
+      from.native && from.native.family === to?.native?.family && from.native.declaration === to.native.declaration;
+    const reason = to && !same && refusal(from.type, to.type);
+    if (reason) {
+      throw new FerrylineError(
+        "refused",
+        `The column ${from.name} of ${source.name} cannot go into ${to.name} of ${target}: ${reason}`,
+      );
+    }
+  });
 }

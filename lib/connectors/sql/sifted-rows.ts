@@ -4,7 +4,7 @@ import { rowValues } from "../../rows/batch.ts";
 import type { SqlTarget } from "./design.ts";
 import type { Reader, Selection, TableName } from "./dialect.ts";
 import { qualified } from "./names.ts";
-import { stagedWorkLost } from "./publish.ts";
+import { stagedWorkLost } from "./perform.ts";
 import type { WorkArea } from "./work-area.ts";
 
 function ownColumn(name: string, declaration: "text" | "bigint"): Column {

@@ -1,0 +1,47 @@
+import { FerrylineError } from "../../contracts/errors.ts";
+import type { Table } from "../../contracts/schema.ts";
+import type { Job } from "../../job/job.ts";
+import type { SqlTarget } from "./design.ts";
+import type { Dialect, Relation, Writer } from "./dialect.ts";
+import { matchColumns, refuseIncompatible } from "./match-columns.ts";
+import { qualified } from "./names.ts";
+import { renderSql } from "./template.ts";
+
+export async function existingTarget(
+  writer: Writer,
+  { syntax }: Dialect,
+  job: Job,
+  source: Table,
+  relation: Relation,
+): Promise<SqlTarget> {
+  const { clear, requireEmpty } = job.destination;
+  const { schema, name, address } = relation;
+  const table = { schema, name };
+  if (relation.unwritable) throw new FerrylineError("refused", `The destination ${name} ${relation.unwritable}`);
+  const { columns, additions, notes } = await matchColumns(writer, job, source, relation);
+  refuseIncompatible(source, name, columns);
+  const target = { name, address, columns, singleWrite: false, wipes: false, constrained: true, notes };
+  // The engine refuses this, and for the better reason.
+  if (address === source.address) return { ...target, detail: { table, additions } };
+
+  const rowsOf = `SELECT 1 FROM ${qualified(syntax, table)}`;
+  const anyRow = async (condition: string): Promise<boolean> =>
+    (await writer.query(`${rowsOf} WHERE ${condition} LIMIT 1`)).length > 0;
+  const hasRows = (requireEmpty || clear !== "none") && (await anyRow("1 = 1"));
+  if (requireEmpty && hasRows) {
+    throw new FerrylineError(
+      "invalid",
+      `The destination table ${name} already has rows. Pass --append to add to them, or --replace to replace them.`,
+    );
+  }
+  if (clear === "none") return { ...target, detail: { table, additions } };
+
+  const hazard = await writer.clearHazard(table, clear === "all");
+  if (hazard) throw new FerrylineError("refused", `${name} cannot be cleared safely: ${hazard}`);
+  const condition = clear === "all" ? "1 = 1" : `(${renderSql(clear.where, syntax, "destination.clear.where")})`;
+  // A mistake in the condition, or a zone that the server does not know, should show before any row moves.
+  if (clear !== "all") await writer.execute(syntax.setTimeZone(job.timeZone));
+  const keepsRows = clear !== "all" && (await anyRow(`${condition} IS NOT TRUE`));
+  if (clear !== "all") await writer.execute(syntax.setTimeZone("UTC"));
+  return { ...target, wipes: hasRows && !keepsRows, clears: hasRows, detail: { table, additions, clear: condition } };
+}

@@ -1,0 +1,46 @@
+import type { Deadline } from "../../contracts/destination.ts";
+import { ConstraintError, FerrylineError } from "../../contracts/errors.ts";
+import type { SqlTarget } from "./design.ts";
+import type { Statement } from "./dialect.ts";
+import { isDataState } from "./errors.ts";
+import type { TaskName } from "./prepare.ts";
+import { runTask } from "./tasks.ts";
+import type { WorkArea } from "./work-area.ts";
+
+const MISSING_TABLE_STATES = ["42P01", "42S02"];
+
+export interface Action extends Statement {
+  target?: SqlTarget;
+  /** Whether a constraint that it breaks may be the fault of some staged rows. */
+  siftable?: boolean;
+  /** Explains why the statement matched this other number of rows. */
+  mismatch?(matched: number): Promise<Error>;
+}
+
+export function stagedWorkLost(): FerrylineError {
+  return new FerrylineError(
+    "redo",
+    "Staged rows were lost in the destination, by a crash or because a work table was dropped.",
+  );
+}
+
+/** Answers false while the task is not finished. */
+export async function perform(
+  area: WorkArea,
+  name: TaskName,
+  round: number,
+  actions: Action[],
+  deadline: Deadline,
+): Promise<boolean> {
+  const result = await runTask(area, name, round, actions, deadline);
+  if (typeof result === "string") return result === "done";
+
+  const action = actions[result.statement];
+  if (result.state === null) throw await action!.mismatch!(Number(result.message));
+  if (MISSING_TABLE_STATES.includes(result.state) && result.message.includes(area.prefix)) throw stagedWorkLost();
+  const { target } = action ?? {};
+  const reason = target ? result.message.replaceAll(area.workTable(target).name, target.name) : result.message;
+  const message = `${target ? `Table ${target.name}` : "Cannot publish"}: ${reason.replace(/\.?$/, ".")} Nothing was published.`;
+  if (!isDataState(result.state)) throw new FerrylineError("refused", message);
+  throw action?.siftable ? new ConstraintError(message) : new FerrylineError("data", message);
+}

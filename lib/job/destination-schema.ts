@@ -1,0 +1,60 @@
+import * as z from "zod/mini";
+import { fileOptions, PLANNED_FORMATS } from "./format-schema.ts";
+import { linkOption } from "./link-schema.ts";
+import { among, anyText, choice, defaulted, described, flag, mustBe, optional, section, template } from "./options.ts";
+
+export const destinationSchema = section(
+  {
+    link: linkOption,
+    table: optional(
+      template,
+      "`TABLE` or `SCHEMA.TABLE`; in a folder, what the files are named after. The default is the source's name, or the job's for a query.",
+    ),
+    create: defaulted(
+      choice(["if-missing", "never"], among("recreate")),
+      "if-missing",
+      "Whether a missing table is created.",
+      "database",
+    ),
+    clear: defaulted(
+      z.union(
+        [choice(["none", "all"]), section({ where: described(template, "A SQL condition on the rows to remove.") })],
+        mustBe("none, all or { where: SQL }"),
+      ),
+      "none",
+      "Which rows are removed, in the transaction that publishes the new ones.",
+      "database",
+    ),
+    requireEmpty: defaulted(flag, false, "Refuses a table that has rows.", "database"),
+    allowEmpty: defaulted(flag, false, "Lets an empty source wipe a whole table or an earlier export."),
+    onConflict: defaulted(
+      choice(["dirty"], among("ignore", "replace", "update")),
+      "dirty",
+      "A row whose key is taken is rejected.",
+      "database",
+    ),
+    onNewColumn: defaulted(
+      choice(["fail", "add", "ignore"]),
+      "fail",
+      "What to do with a source column that the table lacks: fail the run, add it to the table, or leave it out.",
+      "database",
+    ),
+    staging: defaulted(choice([true], among(false)), true, "Rows stay invisible until the run publishes them."),
+    verify: defaulted(choice([false], among(true)), false, "The copy is not read back before it is published."),
+    path: optional(anyText, "One file, or a folder (ending in `/`) that gets parts. Relative to the link.", "files"),
+    ...fileOptions,
+    duplicates: defaulted(
+      choice(["abandon", "replace", "append"], among("skip")),
+      "abandon",
+      "What to do when an earlier export is there: fail, replace it, or add to it.",
+      "files",
+    ),
+    successMarker: optional(template, "The name of a file that is written last, and only on success.", "files"),
+    md5Records: optional(
+      section({ path: described(template, "A folder, relative to the link.") }),
+      "Writes the MD5 of each published file, as JSON Lines.",
+      "files",
+    ),
+  },
+  ["key", "md5Suffix", ...PLANNED_FORMATS],
+);

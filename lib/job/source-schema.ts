@@ -1,0 +1,28 @@
+import { fileOptions, PLANNED_FORMATS } from "./format-schema.ts";
+import { linkOption } from "./link-schema.ts";
+import { anyText, choice, defaulted, optional, patterns, plainText, section, template } from "./options.ts";
+
+export const sourceSchema = section(
+  {
+    link: linkOption,
+    table: optional(template, "One table, as `TABLE` or `SCHEMA.TABLE`.", "database"),
+    tables: optional(patterns('["*", "!audit_*"]'), "Names or wildcards. `!` in front excludes.", "database"),
+    query: optional(template, "A `SELECT` whose result is moved.", "database"),
+    where: optional(template, "A SQL condition that rows must meet.", "database"),
+    splitBy: optional(plainText, "The column whose ranges are read in parallel.", "database"),
+    consistency: defaulted(
+      choice(["best", "required", "none"]),
+      "best",
+      "`best` reads one snapshot where the source offers it, `required` fails a run that cannot be consistent, and `none` holds no snapshot.",
+      "database",
+    ),
+    path: optional(
+      anyText,
+      "A file, or a folder (ending in `/`) that is read recursively. Relative to the link.",
+      "files",
+    ),
+    files: optional(patterns('["*.csv"]'), "Wildcards on the names of a folder's files.", "files"),
+    ...fileOptions,
+  },
+  ["cursor", "startMarker", "md5Suffix", ...PLANNED_FORMATS],
+);
