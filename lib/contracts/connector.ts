@@ -1,7 +1,7 @@
 import type { Job, Link } from "../job/job.ts";
 import type { Destination, Journal } from "./destination.ts";
 import type { FileStore } from "./file-store.ts";
-import type { Source } from "./source.ts";
+import type { Memory, Source } from "./source.ts";
 
 /** A link with its credentials looked up. It lives in memory only. */
 export interface OpenLink extends Link {
@@ -10,7 +10,7 @@ export interface OpenLink extends Link {
 
 /** What each system's `connector.ts` exports as `connector`. No call connects. */
 export interface Connector {
-  source(link: OpenLink, job: Job): Source;
+  source(link: OpenLink, job: Job, memory: Memory): Source;
   destination(link: OpenLink, job: Job, journal: Journal): Destination;
   /** For a system that keeps files. */
   files?(link: OpenLink): FileStore;

@@ -80,6 +80,8 @@ export interface Table<Detail = unknown> {
   estimatedBytes: number;
   /** True when a read fails rather than return anything but what was planned. */
   pinned: boolean;
+  /** True when a success leaves a cursor: see `Source.cursorsAfter`. */
+  remembered?: boolean;
   encodings: Encoding[];
   /** What the user should know; it goes into the run report. */
   notes: string[];

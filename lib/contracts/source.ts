@@ -7,6 +7,15 @@ export type Position = NonNullable<unknown>;
 /** What keeps a source still while it is read, such as an exported snapshot. Plain JSON, with no secret. */
 export type Hold = NonNullable<unknown>;
 
+/** How far a run got: a watermark, a consumed marker, the files that it loaded. Plain JSON, with no secret. */
+export type Cursor = NonNullable<unknown>;
+
+/** What the job's successful runs left for later ones. A job may be edited, so a cursor must say what it is about. */
+export interface Memory {
+  /** Newest first, and read only as far as the caller goes. */
+  cursors(): AsyncIterable<Cursor>;
+}
+
 export interface Piece<T> {
   data: T;
   /** A safe place to stop: going on from here gives exactly what follows this piece. Absent on the last piece. */
@@ -79,6 +88,12 @@ export interface Source {
   lines?(table: Table, file: string, offsets: number[]): Promise<(number | undefined)[]>;
   /** The text that must come before a file's records for them to be read again. */
   heading?(table: Table, file: string): Promise<string>;
+
+  /**
+   * What the job must remember once these splits are published, in pieces of at most a few megabytes. It does not
+   * reach the source, and gives the same pieces each time. Asked only of a load in which some table has `remembered`.
+   */
+  cursorsAfter?(tables: Table[], splits: Split[]): Cursor[];
 
   /** Also interrupts whatever is under way. Never throws. */
   close(): Promise<void>;

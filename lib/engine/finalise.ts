@@ -1,6 +1,7 @@
 import type { Deadline, Receipt, Sifted } from "../contracts/destination.ts";
 import { ConstraintError, FerrylineError } from "../contracts/errors.ts";
 import type { Design } from "../store/records.ts";
+import { rememberCursors } from "./cursors.ts";
 import { DirtyHalt } from "./dirty/errors.ts";
 import { fileDirtyRows } from "./dirty/filing.ts";
 import { checkLimits } from "./dirty/limits.ts";
@@ -76,6 +77,7 @@ export async function publish(turn: Turn, design: Design, deadline: Deadline, si
     await publishProgress.append(step.from);
     return "progress";
   }
+  await rememberCursors(turn, design);
   const summary = { ...(await summarise(turn.run)), filesWritten: step.files.length };
   await turn.run.success.create({ status: "succeeded", summary, files: step.files, endedAt: new Date().toISOString() });
   return "finished";

@@ -8,13 +8,14 @@ import { tuneCollector } from "./memory.ts";
 /** Hands the engine its run store and its connectors. */
 export function createEngine(state: FileStore, keyring: Keyring, limits: Limits): Engine {
   tuneCollector();
+  const store = new RunStore(state);
   return {
-    store: new RunStore(state),
+    store,
     limits,
     readSecret: (reference) => readKey(reference, keyring),
     async openSource(job) {
       const { link } = job.source;
-      return (await connectorFor(link)).source(await openLink(link, "source", keyring), job);
+      return (await connectorFor(link)).source(await openLink(link, "source", keyring), job, store.memoryOf(job.name));
     },
     async *encodeCsv(columns, rows) {
       yield* (await import("../formats/csv/format.ts")).csvFormat({}).encode(columns, rows);

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { FileStore } from "../contracts/file-store.ts";
 import { Entry, Sequence } from "./entry.ts";
+import { JobMemory } from "./job-memory.ts";
 import type { Claim } from "./records.ts";
 import { RunState } from "./run-state.ts";
 import { namesIn } from "./listing.ts";
@@ -33,6 +34,10 @@ export class RunStore {
   /** Slot n is entry n - 1. */
   slotsOf(jobName: string): Sequence<Claim> {
     return new Sequence(this.files, `jobs/${jobKey(jobName)}/slots/`);
+  }
+
+  memoryOf(jobName: string): JobMemory {
+    return new JobMemory(this.files, `jobs/${jobKey(jobName)}/cursors/`);
   }
 
   /** Present while a run may hold or have staged something. */

@@ -25,9 +25,11 @@ function closedAfterTest<T extends Source | Destination>(end: T): T {
   return end;
 }
 
+export const noMemory = { async *cursors() {} };
+
 export async function openSource(link: object, options: object): Promise<{ source: Source; table: Table }> {
   const { job, open, connector } = await resolveSide("source", link, options);
-  const source = closedAfterTest(connector.source(open, job));
+  const source = closedAfterTest(connector.source(open, job, noMemory));
   return { source, table: throughJson((await source.describe())[0]!) };
 }
 

@@ -1,0 +1,10 @@
+import type { Design } from "../store/records.ts";
+import type { Turn } from "./turn.ts";
+
+/** Comes after publishing and before the outcome, so that a cursor moves with every success and with nothing else. */
+export async function rememberCursors(turn: Turn, { tables }: Design): Promise<void> {
+  if (!tables.some(({ remembered }) => remembered)) return;
+  const splits = (await turn.generation.pages.all()).flatMap((page) => page.splits);
+  const cursors = (await turn.source()).cursorsAfter!(tables, splits);
+  await turn.engine.store.memoryOf(turn.job.name).add({ runId: turn.run.runId, slot: turn.slotNumber }, cursors);
+}
