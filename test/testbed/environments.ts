@@ -8,6 +8,8 @@ const packageLists = {
   // PostgreSQL 18 and MySQL 8.4 need different versions of lz4 and ICU, so they cannot share an environment.
   postgres: ["postgresql=18"],
   servers: ["mysql-server=8.4", "mysql-client=8.4", "minio-server"],
+  // The reference reader and writer of Parquet and ORC.
+  arrow: ["python=3.12", "pyarrow"],
   aws: [
     "python=3.12",
     "moto=5.1.22",
