@@ -39,8 +39,20 @@ export type LogicalType =
   /**
    * The system's own text for a type that has no kind here. With `rounds`, the system may change input in ways that
    * cannot be checked. An array or range has its `element`, where those can be; `microseconds` limits any fraction.
+   * Every array has `items`, and reads `{1,NULL}`. With `dollars`, it is money that reads `-$1,234.50`.
    */
-  | { kind: "native"; name: string; rounds?: boolean; element?: LogicalType; microseconds?: boolean };
+  | {
+      kind: "native";
+      name: string;
+      rounds?: boolean;
+      element?: LogicalType;
+      microseconds?: boolean;
+      items?: LogicalType;
+      dollars?: boolean;
+    };
+
+/** A change to values that a job may ask for. */
+export type Loss = "zeroDatesToNull" | "stripNul" | "round" | "truncate";
 
 export interface Column {
   name: string;
@@ -50,6 +62,8 @@ export interface Column {
   computed?: boolean;
   /** Set on a mapped column whose cells are canonical text, even where the others stay in an `Encoding`. */
   spelt?: boolean;
+  /** Set by the engine on a target's column: the job's lossy choices that can change its values. */
+  losses?: Loss[];
   /** The type as its own system declares it, so that a destination of the same family can keep it. */
   native?: { family: string; declaration: string; collation?: string; builtIn?: boolean };
 }

@@ -1,4 +1,5 @@
 import type { LogicalType } from "../contracts/schema.ts";
+import { fromArrayRule } from "./array-rules.ts";
 import { binaryRule, bitsRule, booleanRule, fromBooleans, uuidRule } from "./bit-rules.ts";
 import { elementRule, MICROSECONDS_RULE } from "./element-rule.ts";
 import { jsonRule } from "./json-rule.ts";
@@ -40,7 +41,7 @@ export async function chooseRule(from: LogicalType, to: LogicalType, timeZone: s
     case "duration":
       return clockRule(from, to);
     case "json":
-      return jsonRule(from, to);
+      return from.kind === "native" && from.items ? fromArrayRule(from.items, to) : jsonRule(from, to);
     case "native": {
       const each = to.element && (await chooseRule({ kind: "text" }, to.element, timeZone));
       if (each) return elementRule(each);

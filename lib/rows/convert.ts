@@ -45,7 +45,8 @@ export async function planConversion(
 }
 
 export async function ruleBetween(source: Column, target: Column, timeZone: string): Promise<Rule | undefined> {
-  const { native, type } = source;
+  const { native } = source;
+  const { type } = target;
   const isSame = native && native.family === target.native?.family && native.declaration === target.native.declaration;
   // MySQL does not read back every JSON number that it prints.
   if (isSame && !(type.kind === "json" && type.storage === "doubles")) return undefined;

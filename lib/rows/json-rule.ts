@@ -1,4 +1,5 @@
 import type { LogicalType } from "../contracts/schema.ts";
+import { endOfQuoted } from "./array-text.ts";
 import { SAFE_DIGITS, spellingForMysql } from "./json-numbers.ts";
 import { preview, type Misfit, type Rule } from "./rule.ts";
 import type { TypeOf } from "./types.ts";
@@ -48,7 +49,7 @@ function keptWhole(json: string, asDoubles: boolean): string | Misfit {
   for (let match; (match = tokens.exec(json));) {
     const token = match[0];
     if (token === '"') {
-      tokens.lastIndex = endOfString(json, match.index);
+      tokens.lastIndex = endOfQuoted(json, match.index);
       lastString = json.slice(match.index, tokens.lastIndex);
     } else if (token === "{") {
       openObjects.push(new Set());
@@ -67,10 +68,4 @@ function keptWhole(json: string, asDoubles: boolean): string | Misfit {
     }
   }
   return respelt + json.slice(copied);
-}
-
-function endOfString(json: string, opening: number): number {
-  let at = opening + 1;
-  while (json[at] !== '"') at += json[at] === "\\" ? 2 : 1;
-  return at + 1;
 }

@@ -55,7 +55,8 @@ export function logicalType(declaration: string, collation?: string): LogicalTyp
     case "timestamp":
       return { kind: "instant", precision: size ?? 0 };
     case "json":
-      return { kind: "json", storage: "doubles" };
+      // MariaDB's is text, and so has a collation.
+      return { kind: "json", storage: collation ? "text" : "doubles" };
     default:
       return { kind: "native", name: declaration };
   }

@@ -1,4 +1,5 @@
 import type { Column, LogicalType } from "../../contracts/schema.ts";
+import type { TypeOf } from "../../rows/types.ts";
 
 export const FAMILY = "postgres";
 const LONGEST_VARCHAR = 10_485_760;
@@ -53,8 +54,10 @@ export function logicalType(declaration: string): LogicalType {
       return { kind: "json", storage: "text" };
     case "jsonb":
       return { kind: "json", storage: "tree" };
-    default:
-      return nativeType(declaration, size !== undefined);
+    default: {
+      const type = nativeType(declaration, size !== undefined);
+      return declaration.endsWith("[]") ? { ...type, items: logicalType(declaration.slice(0, -2)) } : type;
+    }
   }
 }
 
@@ -65,7 +68,7 @@ const RANGE_BOUNDS: Record<string, string> = {
 };
 const CHECKED_ELEMENTS: LogicalType["kind"][] = ["decimal", "float", "date", "time", "timestamp", "instant"];
 
-function nativeType(name: string, hasModifier: boolean): LogicalType {
+function nativeType(name: string, hasModifier: boolean): TypeOf<"native"> {
   const range = /^(date|ts|tstz)(?:multi)?range(?:\[\])?$/.exec(name)?.[1];
   const inner = range ? RANGE_BOUNDS[range] : /^(.*)\[\]$/.exec(name)?.[1];
   const element = inner === undefined ? undefined : logicalType(inner);
@@ -79,6 +82,15 @@ function nativeType(name: string, hasModifier: boolean): LogicalType {
 
 export function columnOf(name: string, declaration: string, nullable: boolean): Column {
   return { name, type: logicalType(declaration), nullable, native: { family: FAMILY, declaration, builtIn: true } };
+}
+
+/** How a server prints 1234.5 as money, where its locale is C or much like it. */
+export const IN_DOLLARS = "$1,234.50";
+
+/** For a column of such a server. Under other locales, money is only text. */
+export function withDollars<T extends Column>(column: T): T {
+  const isMoney = column.type.kind === "native" && column.type.name === "money";
+  return isMoney ? { ...column, type: { kind: "native", name: "money", dollars: true } } : column;
 }
 
 /** The narrowest type that holds every value of another system's type. */
@@ -116,7 +128,8 @@ export function declarationFor(type: LogicalType): string {
     case "json":
       return type.storage === "text" ? "json" : "jsonb";
     case "enum":
-    case "native":
       return "text";
+    case "native":
+      return /^inet[46]$/.test(type.name) ? "inet" : "text";
   }
 }
