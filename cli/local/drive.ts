@@ -2,7 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { SlotRef, SplitRef } from "../../lib/contracts/runner.ts";
 import { advance } from "../../lib/engine/advance.ts";
 import type { Engine } from "../../lib/engine/engine.ts";
-import { summarise } from "../../lib/engine/summary.ts";
+import { progressOf } from "../../lib/engine/summary.ts";
+import { Turn } from "../../lib/engine/turn.ts";
+import { storedWork } from "../../lib/engine/workload.ts";
 import type { Watcher } from "../backend.ts";
 import { localDeadline } from "./engine.ts";
 import type { Lane, Listeners } from "./lanes.ts";
@@ -22,10 +24,13 @@ export async function drive(engine: Engine, ref: SlotRef, openLanes: OpenLanes, 
     }
 
     const splits = JSON.parse(String(await engine.store.files.get(next.manifest))) as SplitRef[];
-    const progress = await summarise(engine.store.run(ref.runId));
-    const design = await engine.store.run(ref.runId).generation(splits[0]!.generation).design.require();
+    const work = await Turn.use(engine, splits[0]!, async (turn) =>
+      storedWork(turn, (await turn.slot.rounds.at(splits[0]!.round).require()).pass),
+    );
+    const planned = (await work.state.pages.all()).flatMap((page) => page.splits);
+    const progress = progressOf(planned, await work.state.receipts());
     const count = Math.min(next.concurrency, splits.length);
-    const lanes = openLanes(count, threadsFor(design, count, progress.bytesEstimated - progress.bytesRead), {
+    const lanes = openLanes(count, threadsFor(work, count, progress.bytesEstimated - progress.bytesRead), {
       onRetry: (message) => watcher.notice(`Trying a split again: ${message}`),
       onProgress: (rows, bytes) => {
         progress.rowsRead += rows;

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import type { Encoding } from "../../lib/contracts/schema.ts";
-import type { Design } from "../../lib/store/records.ts";
+import type { Workload } from "../../lib/engine/workload.ts";
 
 /** Below this, starting a thread and warming up its code costs more than the thread saves. */
 const BYTES_WORTH_A_THREAD = 32 * 1024 * 1024;
@@ -8,11 +8,14 @@ const BYTES_WORTH_A_THREAD = 32 * 1024 * 1024;
 const MAIN_LANES: Record<Encoding, number> = { "postgres-binary": 4, "unchecked-csv": 3, csv: 2 };
 
 /** How many of the lanes get a thread of their own. The rest share the main one. */
-export function threadsFor({ targets, mappings }: Design, lanes: number, bytes: number): number {
-  const mainLanes = targets.reduce(
-    (least, { encoding }, index) => Math.min(least, encoding && !mappings[index] ? MAIN_LANES[encoding] : 1),
-    lanes,
-  );
+export function threadsFor(work: Workload, lanes: number, bytes: number): number {
+  const mainLanes =
+    work.pass !== undefined
+      ? 1
+      : work.targets.reduce(
+          (least, { encoding }, index) => Math.min(least, encoding && !work.mappings[index] ? MAIN_LANES[encoding] : 1),
+          lanes,
+        );
   const wanted = lanes - mainLanes;
   return Math.min(wanted, availableParallelism() - 1, Math.floor(bytes / BYTES_WORTH_A_THREAD));
 }

@@ -1,7 +1,7 @@
 import type { Explanation } from "./check.ts";
 import type { Reject, RejectRow, Rows } from "./rows.ts";
 import type { Column, Encoding, Table } from "./schema.ts";
-import type { Position } from "./source.ts";
+import type { Position, Source } from "./source.ts";
 
 /** Where one source table goes. Plain JSON. */
 export interface Target<Detail = unknown> {
@@ -112,6 +112,9 @@ export interface Journal {
   entries(): Promise<unknown[]>;
 }
 
+/** Reads tables that are already described. */
+export type Reading = Omit<Source, "describe">;
+
 /**
  * May connect at once, and reports a failure on first use. Any method may run twice, at the same time, late, or die halfway.
  * Nothing that a reader of the destination can see changes before `publish`.
@@ -154,6 +157,9 @@ export interface Destination {
    * False: one has begun to, so `publish` must be called until it is done. Undefined: not decided yet.
    */
   withdraw(load: Load, slot: number): Promise<boolean | undefined>;
+
+  /** Reads the destination's own rows, with no right to write. Closed with the destination. */
+  readBack?(): Reading;
 
   /** Removes all that the run staged, in any generation, and nothing that it published. */
   discard(load: Load): Promise<void>;

@@ -11,10 +11,12 @@ import { end, endOrDoubt, endUnasked, tidy } from "./ending.ts";
 import type { Engine } from "./engine.ts";
 import { finalise, type Pace } from "./finalise.ts";
 import { releaseHolds } from "./holds.ts";
+import { PassUnderWay } from "./passes/run-pass.ts";
 import { plan } from "./plan.ts";
 import { nextRound } from "./rounds.ts";
 import { Turn } from "./turn.ts";
 import { watch } from "./watch.ts";
+import { loadWork } from "./workload.ts";
 
 const MOST_REDOS = 3;
 /** About a day of waiting, and about half of the events that a state machine's history may hold. */
@@ -66,11 +68,12 @@ async function goOn(turn: Turn, deadline: Deadline): Promise<Advance | Pace> {
     await generation.prepared.create(true);
   }
 
-  const pages = await plan(turn, design, deadline);
+  const work = loadWork(turn, design);
+  const pages = await plan(turn, work, deadline);
   if (!pages) return "progress";
   const receipts = await generation.receipts();
   try {
-    return (await nextRound(turn, design, pages, receipts)) ?? (await finalise(turn, design, receipts, deadline));
+    return (await nextRound(turn, work, pages, receipts)) ?? (await finalise(turn, design, receipts, deadline));
   } catch (error) {
     if (!(error instanceof DirtyHalt)) throw error;
     const ending = await explainFailure(turn, design, error, deadline);
@@ -79,6 +82,7 @@ async function goOn(turn: Turn, deadline: Deadline): Promise<Advance | Pace> {
 }
 
 async function recover(turn: Turn, error: unknown, deadline: Deadline): Promise<Advance | Pace> {
+  if (error instanceof PassUnderWay) return error.next;
   // Whatever a late call stumbles on is of no account.
   if ((await turn.run.outcome(turn.slotNumber)) || (await turn.run.redos.length()) > turn.generationNumber) {
     return "progress";

@@ -12,6 +12,7 @@ import { readLookups } from "./lookups.ts";
 import { mappedTable } from "./pipeline.ts";
 import { throttledConcurrency, throttledStepBytes } from "./throttle.ts";
 import type { Turn } from "./turn.ts";
+import type { Subject } from "./workload.ts";
 
 /** Below this, opening two more connections costs more than a further split gains. */
 const SMALLEST_WORTHWHILE_SPLIT = 8 * 1024 * 1024;
@@ -46,7 +47,7 @@ export async function design(turn: Turn, options: DesignOptions): Promise<Design
 export async function designFor(
   { engine, job, destination }: { engine: Engine; job: Job; destination: Destination },
   tables: Table[],
-  { single = false, workerMilliseconds = Infinity }: DesignOptions,
+  options: DesignOptions,
 ): Promise<Design> {
   const mappings = (await planMappings(job, tables)).map((plan, index) =>
     plan ? sparing(plan, tables[index]!) : null,
@@ -58,13 +59,22 @@ export async function designFor(
   refuseOverlap(tables, targets);
   await refuseMisplacedCopy(engine, job, { tables, targets });
 
-  const concurrency = throttledConcurrency(job.throttle, job.concurrency ?? engine.limits.defaultConcurrency);
-  const throttled = throttledStepBytes(job.throttle, concurrency, tables, workerMilliseconds);
   // One whole table that passes straight through costs the same for each byte, so equal splits end together.
   const isEven = targets.length === 1 && targets[0]!.encoding === "postgres-binary" && !job.source.where;
+  return { tables, mappings, targets, ...sizingFor({ engine, job }, tables, options, isEven) };
+}
+
+/** How many workers share these tables, and in what pieces. */
+export function sizingFor(
+  { engine, job }: { engine: Engine; job: Job },
+  tables: Table[],
+  { single = false, workerMilliseconds = Infinity }: DesignOptions,
+  isEven = false,
+): Pick<Design, "concurrency" | "sizing"> {
+  const concurrency = throttledConcurrency(job.throttle, job.concurrency ?? engine.limits.defaultConcurrency);
+  const throttled = throttledStepBytes(job.throttle, concurrency, tables, workerMilliseconds);
   const splits = concurrency * (isEven ? 1 : SPLITS_PER_WORKER);
-  const sizing = { ...sizes(tables, splits, job.splitBytes, throttled), single };
-  return { tables, mappings, targets, concurrency, sizing };
+  return { concurrency, sizing: { ...sizes(tables, splits, job.splitBytes, throttled), single } };
 }
 
 /** Lets the cells that the mapping only passes along stay in the source's binary form. */
@@ -77,8 +87,8 @@ function sparing(plan: MappingPlan, source: Table): MappingPlan {
   return { ...plan, table: { ...plan.table, columns, encodings } };
 }
 
-export function sizingOf({ sizing, targets }: Design, table: number): Sizing {
-  return { ...sizing, single: sizing.single || targets[table]!.singleWrite };
+export function sizingOf({ sizing, targets }: Subject, table: number): Sizing {
+  return { ...sizing, single: sizing.single || (targets?.[table]!.singleWrite ?? false) };
 }
 
 function sizes(tables: Table[], splits: number, upperBound: number, throttled: number): Omit<Sizing, "single"> {

@@ -1,23 +1,32 @@
+import type { Reading } from "../contracts/destination.ts";
 import { FerrylineError, toFailure } from "../contracts/errors.ts";
-import { HOLD_SECONDS, type Hold, type Source } from "../contracts/source.ts";
-import type { Job } from "../job/job.ts";
-import type { Design, HoldRecord } from "../store/records.ts";
+import { HOLD_SECONDS, type Hold } from "../contracts/source.ts";
+import type { Job, Side } from "../job/job.ts";
+import type { HoldRecord } from "../store/records.ts";
 import { sizingOf } from "./design.ts";
 import type { Turn } from "./turn.ts";
+import { sideOf, type Subject, type Workload } from "./workload.ts";
 
 /** Early enough that a hold which a worker finds fresh outlasts that worker. */
 const RENEW_AFTER_MILLISECONDS = (HOLD_SECONDS * 1000) / 3;
 
-/** The generation's hold, made fresh and this slot's own. Throws `redo` when the source's frozen state is lost. */
-export async function takeHold(turn: Turn, design: Design): Promise<HoldRecord> {
-  const { holds } = turn.generation;
+/** What one side's tables are read under. Throws `redo` when its frozen state is lost. */
+export async function holdFor(turn: Turn, work: Workload, side: Side): Promise<Hold | undefined> {
+  if (!work.held) return undefined;
+  const tables = work.tables.filter((_, index) => sideOf(work, index) === side);
+  return (await takeHold(turn, { ...work, tables }, side)).hold ?? undefined;
+}
+
+/** The generation's hold on one side, made fresh and this slot's own. */
+async function takeHold(turn: Turn, design: Subject, side: Side): Promise<HoldRecord> {
+  const holds = turn.generation.holdsOn(side);
   const index = await holds.length();
   const last = index === 0 ? undefined : await holds.at(index - 1).require();
   if (last && !needsRenewal(last, turn.slotNumber)) return last;
 
-  const source = await turn.source();
+  const source = await turn.reading(side);
   const { hold, broken } = last
-    ? await renew(turn, design, last, index)
+    ? await renew(turn, design, side, last, index)
     : { hold: await holdSource(source, design), broken: false };
   const winner = await holds.at(index).create({ hold, broken, slot: turn.slotNumber, takenAt: Date.now() });
   const won = JSON.stringify(winner.hold) === JSON.stringify(hold);
@@ -32,13 +41,13 @@ function needsRenewal({ hold, slot, takenAt }: HoldRecord, current: number): boo
   return slot < current || Date.now() - takenAt > RENEW_AFTER_MILLISECONDS;
 }
 
-export async function holdSource(source: Source, design: Design): Promise<Hold | null> {
+export async function holdSource(source: Reading, design: Subject): Promise<Hold | null> {
   const sizing = design.tables.length === 1 ? sizingOf(design, 0) : design.sizing;
   return (await source.hold?.(design.tables, sizing)) ?? null;
 }
 
 /** Whether a resume may keep what was read under a hold that is lost. */
-export function outlivesHold(job: Job, source: Source, design: Design): boolean {
+export function outlivesHold(job: Job, source: Reading, design: Subject): boolean {
   return (
     job.source.consistency !== "required" &&
     design.tables.every((table, index) => source.outlivesHold?.(table, sizingOf(design, index)))
@@ -47,16 +56,18 @@ export function outlivesHold(job: Job, source: Source, design: Design): boolean 
 
 async function renew(
   turn: Turn,
-  design: Design,
+  design: Subject,
+  side: Side,
   last: HoldRecord,
   next: number,
 ): Promise<Pick<HoldRecord, "hold" | "broken">> {
-  const source = await turn.source();
+  const source = await turn.reading(side);
   try {
     return { hold: (await source.renew?.(last.hold!)) ?? null, broken: last.broken };
   } catch (error) {
     if (toFailure(error).kind !== "redo") throw error;
-    if (await turn.generation.holds.at(next).get()) throw new FerrylineError("transient", "The snapshot was renewed.");
+    if (await turn.generation.holdsOn(side).at(next).get())
+      throw new FerrylineError("transient", "The snapshot was renewed.");
     // Only a resume may trade one moment for keeping its work, and the report then says so.
     const mayGoOn = last.slot < turn.slotNumber && outlivesHold(turn.job, source, design);
     if (!mayGoOn) throw error;
@@ -64,12 +75,16 @@ async function renew(
   }
 }
 
-/** Frees what this slot, or an earlier one, holds at the source for one generation. */
+/** Frees what this slot, or an earlier one, holds for one generation. */
 export async function releaseHolds(turn: Turn, generation: number): Promise<void> {
-  const records = await turn.run.generation(generation).holds.all();
+  await Promise.all((["source", "destination"] as const).map((side) => releaseOn(turn, generation, side)));
+}
+
+async function releaseOn(turn: Turn, generation: number, side: Side): Promise<void> {
+  const records = await turn.run.generation(generation).holdsOn(side).all();
   // Whoever renews a hold releases the one before it, but may have died in between.
   for (const { hold, slot, takenAt } of records) {
     const mayLast = Date.now() - takenAt < 2 * HOLD_SECONDS * 1000;
-    if (hold !== null && mayLast && slot <= turn.slotNumber) await (await turn.source()).release?.(hold);
+    if (hold !== null && mayLast && slot <= turn.slotNumber) await (await turn.reading(side)).release?.(hold);
   }
 }

@@ -1,21 +1,24 @@
 import type { Deadline } from "../contracts/destination.ts";
 import { FerrylineError, toFailure } from "../contracts/errors.ts";
 import type { Move, SplitRef } from "../contracts/runner.ts";
-import type { Design, Halt, PlannedSplit } from "../store/records.ts";
+import type { Halt, PlannedSplit } from "../store/records.ts";
 import { backoffSeconds } from "./retries.ts";
 import { DirtyHalt } from "./dirty/errors.ts";
 import { discardStaged } from "./ending.ts";
 import type { Engine } from "./engine.ts";
-import { takeHold } from "./holds.ts";
+import { holdFor } from "./holds.ts";
+import { foldSlice } from "./passes/folds.ts";
 import { cannotPause, tooLongForOneWorker } from "./plan.ts";
-import { moveSlice, type SliceWork } from "./slice.ts";
+import type { Attempt } from "./read-slice.ts";
+import { moveSlice } from "./slice.ts";
 import { Turn } from "./turn.ts";
 import { watch } from "./watch.ts";
+import { sideOf, storedWork, type Subject } from "./workload.ts";
 
 export interface MoveOptions {
   /** Abandons the attempt, for a runner that no longer waits for its answer. */
   signal?: AbortSignal;
-  onProgress?: SliceWork["onProgress"];
+  onProgress?: Attempt["onProgress"];
   /** Told why an attempt failed, when another follows. */
   onRetry?: (message: string) => void;
 }
@@ -31,30 +34,35 @@ export async function move(
   options: MoveOptions = {},
 ): Promise<Move> {
   return Turn.use(engine, ref, async (turn) => {
-    if (await isCalledOff(turn, ref)) return { action: "halt" };
-    const receipts = turn.generation.receiptsOf(ref.split);
+    const [calledOff, round] = await Promise.all([isCalledOff(turn, ref), turn.slot.rounds.at(ref.round).require()]);
+    if (calledOff) return { action: "halt" };
+    const work = await storedWork(turn, round.pass);
+    const receipts = work.state.receiptsOf(ref.split);
     const last = await receipts.last();
     if (last && last.end === undefined) return { action: "done" };
 
     const sequence = last ? last.sequence + 1 : 0;
-    const { retry, workers } = await turn.slot.rounds.at(ref.round).require();
-    const [design, page, earlierAttempts] = await Promise.all([
-      turn.generation.design.require(),
-      turn.generation.pages.at(ref.page).require(),
-      turn.slot.attempts(retry, ref.generation, ref.split, sequence).append(true),
+    const [page, earlierAttempts] = await Promise.all([
+      work.state.pages.at(ref.page).require(),
+      turn.slot.attempts(round, ref.split, sequence).append(true),
     ]);
     const split = page.splits[ref.split - page.first]!;
     const retriesLeft = turn.job.retries.split - earlierAttempts;
-    const guard = watchOver(turn, ref, deadline, options.signal, () => outOfTime(split, design));
+    const guard = watchOver(turn, ref, deadline, options.signal, () => outOfTime(split, work));
+    const side = sideOf(work, split.table);
+    const holds = turn.generation.holdsOn(side);
     let holdsSeen = Infinity;
 
     try {
-      if (retriesLeft < 0) throw workersDied(split, design, earlierAttempts);
-      const hold = (await takeHold(turn, design)).hold ?? undefined;
-      holdsSeen = await turn.generation.holds.length();
+      if (retriesLeft < 0) throw workersDied(split, work, earlierAttempts);
+      const hold = await holdFor(turn, work, side);
+      holdsSeen = await holds.length();
       const slice = { table: split.table, split: ref.split, sequence };
-      const work = { design, split, slice, from: last?.end, hold, workers, deadline, onProgress: options.onProgress };
-      const receipt = await receipts.at(sequence).create(await moveSlice(turn, { ...work, signal: guard.signal }));
+      const pacing = { workers: round.workers, deadline, signal: guard.signal, onProgress: options.onProgress };
+      const attempt = { split, slice, from: last?.end, hold, ...pacing };
+      const made =
+        work.pass === undefined ? moveSlice(turn, { ...attempt, design: work }) : foldSlice(turn, work, attempt);
+      const receipt = await receipts.at(sequence).create(await made);
       return receipt.end === undefined ? { action: "done" } : { action: "again", seconds: 0 };
     } catch (thrown) {
       await turn.disconnect();
@@ -64,7 +72,7 @@ export async function move(
 
       const error: unknown = guard.signal.aborted ? guard.signal.reason : thrown;
       const failure = toFailure(error);
-      const holdReplaced = failure.kind === "redo" && (await turn.generation.holds.length()) > holdsSeen;
+      const holdReplaced = failure.kind === "redo" && (await holds.length()) > holdsSeen;
       if (retriesLeft > 0 && (holdReplaced || failure.kind === "transient" || failure.kind === "unreachable")) {
         options.onRetry?.(failure.message);
         return { action: "again", seconds: backoffSeconds(earlierAttempts) };
@@ -119,14 +127,14 @@ function watchOver(
   };
 }
 
-function outOfTime(split: PlannedSplit, design: Design): FerrylineError {
-  if (cannotPause(split, design)) return tooLongForOneWorker(split, design);
-  const { name } = design.tables[split.table]!;
+function outOfTime(split: PlannedSplit, work: Subject): FerrylineError {
+  if (cannotPause(split, work)) return tooLongForOneWorker(split, work);
+  const { name } = work.tables[split.table]!;
   return new FerrylineError("transient", `A worker ran out of time on ${name}. Set a smaller splitSize.`);
 }
 
-function workersDied(split: PlannedSplit, design: Design, attempts: number): FerrylineError {
-  const { name } = design.tables[split.table]!;
+function workersDied(split: PlannedSplit, work: Subject, attempts: number): FerrylineError {
+  const { name } = work.tables[split.table]!;
   return new FerrylineError(
     "refused",
     `${attempts} attempts at a split of ${name} came to no end. The workers may have run out of memory: see their logs.`,

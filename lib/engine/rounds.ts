@@ -1,11 +1,12 @@
 import type { Receipt } from "../contracts/destination.ts";
 import { FerrylineError } from "../contracts/errors.ts";
 import type { Advance, SplitRef } from "../contracts/runner.ts";
-import type { Design, PlanPage, Round } from "../store/records.ts";
+import type { PlanPage, Round } from "../store/records.ts";
 import { DirtyHalt } from "./dirty/errors.ts";
-import { takeHold } from "./holds.ts";
+import { holdFor } from "./holds.ts";
 import { finishedSplits, total } from "./summary.ts";
 import type { Turn } from "./turn.ts";
+import { sidesOf, type Workload } from "./workload.ts";
 
 const MOST_IDLE_ROUNDS = 5;
 
@@ -19,7 +20,7 @@ export class RetriesUsedUp extends FerrylineError {
 /** The next round of work, or undefined when every split is finished. Throws what halted the last round. */
 export async function nextRound(
   turn: Turn,
-  design: Design,
+  work: Workload,
   pages: PlanPage[],
   receipts: Receipt[],
 ): Promise<Advance | undefined> {
@@ -32,7 +33,8 @@ export async function nextRound(
   const generation = turn.generationNumber;
   const rounds = await turn.slot.rounds.all();
   const retry = await turn.slot.jobRetries.length();
-  const isCurrent = (round: Round | undefined): boolean => round?.generation === generation && round.retry === retry;
+  const isCurrent = (round: Round | undefined): boolean =>
+    round?.generation === generation && round.pass === work.pass && round.retry === retry;
   const halt = isCurrent(rounds.at(-1)) ? await turn.slot.halt(rounds.length - 1).get() : undefined;
   // A duplicate may fail on a split that its twin finishes.
   if (halt && !finished.has(halt.split)) {
@@ -50,14 +52,15 @@ export async function nextRound(
     throw new FerrylineError("refused", `No worker moved anything in ${idle.length} rounds. See the workers' logs.`);
   }
 
-  await takeHold(turn, design);
+  for (const side of sidesOf(work)) await holdFor(turn, work, side);
   const round = await turn.slot.rounds.append({
     generation,
+    pass: work.pass,
     retry,
     receipts: receipts.length,
-    workers: Math.min(design.concurrency, pending.length),
+    workers: Math.min(work.concurrency, pending.length),
   });
   const ref = { runId: turn.run.runId, slot: turn.slotNumber, round, generation };
   const manifest = await turn.slot.writeManifest(pending.map((item): SplitRef => ({ ...ref, ...item })));
-  return { action: "work", manifest, concurrency: design.concurrency };
+  return { action: "work", manifest, concurrency: work.concurrency };
 }

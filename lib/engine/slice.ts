@@ -1,26 +1,16 @@
-import type { Deadline, Receipt, Slice, Tally } from "../contracts/destination.ts";
+import type { Receipt, Tally } from "../contracts/destination.ts";
 import { FerrylineError, toFailure } from "../contracts/errors.ts";
 import type { RejectRow, Rows } from "../contracts/rows.ts";
-import type { Hold, Position } from "../contracts/source.ts";
-import { isBatch, sizeOf } from "../rows/batch.ts";
-import type { Design, PlannedSplit } from "../store/records.ts";
+import { isBatch } from "../rows/batch.ts";
+import type { Design } from "../store/records.ts";
 import { SliceRejects } from "./dirty/slice-rejects.ts";
 import { withholding } from "./dirty/withholding.ts";
 import { chain, conversionStage, mappingStage, sensitiveStage } from "./pipeline.ts";
-import { pacer, stopwatch } from "./throttle.ts";
+import { readSlice, type Attempt } from "./read-slice.ts";
 import type { Turn } from "./turn.ts";
 
-export interface SliceWork {
+export interface SliceWork extends Attempt {
   design: Design;
-  split: PlannedSplit;
-  slice: Slice;
-  from: Position | undefined;
-  hold: Hold | undefined;
-  /** How many workers share the job's throttle. */
-  workers: number;
-  deadline: Deadline;
-  signal: AbortSignal;
-  onProgress?: (rows: number, bytes: number) => void;
 }
 
 /** Streams rows from the source, through mapping and checks, into the destination, until the split or the time ends. */
@@ -39,13 +29,13 @@ export async function moveSlice(turn: Turn, work: SliceWork): Promise<Receipt> {
 }
 
 async function stream(turn: Turn, work: SliceWork): Promise<Receipt> {
-  const { design, split, from, hold, deadline, signal } = work;
+  const { design, split, signal } = work;
   const { engine, job } = turn;
-  const table = design.tables[split.table]!;
-  const { encoding, singleWrite } = design.targets[split.table]!;
+  const { encoding } = design.targets[split.table]!;
   const spell = encoding && design.mappings[split.table]?.touched;
   const lookups = Object.keys(job.lookups).length > 0 ? await turn.generation.lookups.require() : [];
-  const [source, destination, withhold, mapping, ...checks] = await Promise.all([
+  const [, destination, withhold, mapping, ...checks] = await Promise.all([
+    // Both ends are logged in to at once.
     turn.source(),
     turn.destination(),
     withholding(job, design, split.table),
@@ -54,42 +44,18 @@ async function stream(turn: Turn, work: SliceWork): Promise<Receipt> {
     conversionStage(job, design, split.table),
   ]);
   const pipeline = chain([mapping && withhold.fromMapping(mapping), ...checks]);
-  const pace = pacer(job.throttle, work.workers, signal);
-  const isTimeToStop = stopwatch(deadline);
   const tally: Tally = { rowsRead: 0, rowsDirty: 0, bytesRead: 0 };
   const dirty = new SliceRejects(turn, work.slice);
   const reject: RejectRow = async (rejected) => {
     if (encoding) throw new FerrylineError("data", "A row was rejected.");
     await dirty.add(withhold.fromRecord(rejected));
   };
-  const rejectUnparsed: RejectRow = (rejected) => {
-    tally.rowsRead++;
-    return reject(rejected);
-  };
 
   async function* rows(): AsyncIterable<Rows> {
-    for await (const { data, next } of source.read(table, split, {
-      from,
-      hold,
-      encoding,
-      spell,
-      reject: rejectUnparsed,
-    })) {
-      signal.throwIfAborted();
-      await pace(data.rowCount, sizeOf(data));
-      tally.rowsRead += data.rowCount;
-      tally.bytesRead += sizeOf(data);
-      work.onProgress?.(data.rowCount, sizeOf(data));
-
-      if (data.rowCount > 0) {
-        const { batch, rejects } = isBatch(data) ? pipeline.apply(data) : { batch: data, rejects: [] };
-        for (const rejected of rejects) await reject(rejected);
-        if (batch.rowCount > 0) yield batch;
-      }
-      if (next !== undefined && !singleWrite && isTimeToStop()) {
-        tally.end = next;
-        return;
-      }
+    for await (const data of readSlice(turn, design, work, tally, { encoding, spell, reject })) {
+      const { batch, rejects } = isBatch(data) ? pipeline.apply(data) : { batch: data, rejects: [] };
+      for (const rejected of rejects) await reject(rejected);
+      if (batch.rowCount > 0) yield batch;
     }
   }
 

@@ -4,12 +4,24 @@ import type { Design, HoldRecord, PlannedSplit, Summary } from "../store/records
 import type { RunState } from "../store/run-state.ts";
 import { rowsIn } from "./dirty/sets.ts";
 
+export type Progress = Pick<Summary, "splits" | "rowsRead" | "bytesRead" | "bytesEstimated">;
+
 export function total(receipts: Receipt[], count: "rowsRead" | "rowsWritten" | "rowsDirty" | "bytesRead"): number {
   return receipts.reduce((sum, receipt) => sum + receipt[count], 0);
 }
 
 export function finishedSplits(receipts: Receipt[]): Set<number> {
   return new Set(receipts.filter((receipt) => receipt.end === undefined).map((receipt) => receipt.split));
+}
+
+/** How far a load or a pass has come. */
+export function progressOf(splits: PlannedSplit[], receipts: Receipt[]): Progress {
+  return {
+    splits: { total: splits.length, done: finishedSplits(receipts).size },
+    rowsRead: total(receipts, "rowsRead"),
+    bytesRead: total(receipts, "bytesRead"),
+    bytesEstimated: splits.reduce((sum, split) => sum + split.estimatedBytes, 0),
+  };
 }
 
 /** The run's figures so far. They come from receipts alone, so nothing that ran twice counts twice. */
@@ -37,15 +49,12 @@ export async function summarise(run: RunState): Promise<Summary> {
     ...(copy ? [`A copy of the dirty rows is in ${copy}`] : []),
   ];
   return {
-    splits: { total: splits.length, done: finishedSplits(receipts).size },
-    rowsRead: total(receipts, "rowsRead"),
+    ...progressOf(splits, receipts),
     rowsWritten: total(receipts, "rowsWritten") - sifted,
     rowsDirty: total(receipts, "rowsDirty") + sifted,
     rowsSkipped: 0,
     filesWritten: 0,
     filesSkipped: 0,
-    bytesRead: total(receipts, "bytesRead"),
-    bytesEstimated: splits.reduce((sum, split) => sum + split.estimatedBytes, 0),
     consistency,
     notes: [...new Set(notes)],
   };

@@ -1,7 +1,7 @@
-import type { Destination, Load } from "../contracts/destination.ts";
+import type { Destination, Load, Reading } from "../contracts/destination.ts";
 import type { SlotRef } from "../contracts/runner.ts";
 import type { Source } from "../contracts/source.ts";
-import type { Job } from "../job/job.ts";
+import type { Job, Side } from "../job/job.ts";
 import type { Design } from "../store/records.ts";
 import type { GenerationState, RunState, SlotState } from "../store/run-state.ts";
 import type { Engine } from "./engine.ts";
@@ -52,6 +52,10 @@ export class Turn {
 
   destination(): Promise<Destination> {
     return (this.#destination ??= this.engine.openDestination(this.job, this.run.journal));
+  }
+
+  async reading(side: Side): Promise<Reading> {
+    return side === "source" ? this.source() : (await this.destination()).readBack!();
   }
 
   load(design: Design): Load {

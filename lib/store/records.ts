@@ -5,7 +5,7 @@ import type { Reject } from "../contracts/rows.ts";
 import type { SlotRef } from "../contracts/runner.ts";
 import type { Table } from "../contracts/schema.ts";
 import type { Hold, Position, Sizing, Split } from "../contracts/source.ts";
-import type { Job } from "../job/job.ts";
+import type { Job, Side } from "../job/job.ts";
 import type { MappingPlan } from "../mapping/plan.ts";
 
 export interface RunRecord {
@@ -27,6 +27,21 @@ export interface Design {
   /** Null for a table that passes unchanged. */
   mappings: (MappingPlan | null)[];
   targets: Target[];
+  sizing: Sizing;
+  concurrency: number;
+}
+
+/** A round of work that reads tables and writes nothing. See `runPass`. */
+export interface Pass<Input = unknown> {
+  /** What workers do with the rows. */
+  fold: string;
+  tables: Table[];
+  /** Where each table is. Absent: all are in the source. */
+  sides?: Side[];
+  /** Whether to read under the generation's holds, which are taken if need be. */
+  held: boolean;
+  /** For the fold. */
+  input: Input;
   sizing: Sizing;
   concurrency: number;
 }
@@ -62,6 +77,8 @@ export interface Redo {
 
 export interface Round {
   generation: number;
+  /** Absent for the load. */
+  pass?: string;
   receipts: number;
   /** How many splits move at once. */
   workers: number;

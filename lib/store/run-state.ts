@@ -3,6 +3,7 @@ import type { Journal, Receipt } from "../contracts/destination.ts";
 import type { FileStore } from "../contracts/file-store.ts";
 import type { SplitRef } from "../contracts/runner.ts";
 import type { Position } from "../contracts/source.ts";
+import type { Side } from "../job/job.ts";
 import { Entry, Sequence } from "./entry.ts";
 import { valuesIn } from "./listing.ts";
 import type {
@@ -15,6 +16,7 @@ import type {
   KeptRow,
   Lookups,
   Outcome,
+  Pass,
   PlanPage,
   Redo,
   Round,
@@ -70,8 +72,8 @@ export class SlotState extends Folder {
   }
 
   /** Each attempt at a slice is noted before it starts, so that one that dies counts too. */
-  attempts(retry: number, generation: number, split: number, sequence: number): Sequence<true> {
-    return this.sequence(`attempts/${retry}-${generation}-${split}-${sequence}`);
+  attempts({ retry, generation, pass = "load" }: Round, split: number, sequence: number): Sequence<true> {
+    return this.sequence(`attempts/${retry}-${generation}-${pass}-${split}-${sequence}`);
   }
 
   /** A bare JSON array, because Step Functions reads it. Answers its path. */
@@ -82,13 +84,33 @@ export class SlotState extends Folder {
   }
 }
 
+/** The splits of a load or of a pass, and how far they have come. */
+export abstract class WorkState extends Folder {
+  readonly pages = this.sequence<PlanPage>("page");
+  readonly #receipts = new Map<string, Receipt>();
+
+  receiptsOf(split: number): Sequence<Receipt> {
+    return this.sequence(`receipts/${split}`);
+  }
+
+  /** In the order of their rows. */
+  async receipts(): Promise<Receipt[]> {
+    const receipts = await valuesIn(this.files, `${this.path}receipts/`, this.#receipts);
+    return receipts.sort((a, b) => a.split - b.split || a.sequence - b.sequence);
+  }
+}
+
+export class PassState extends WorkState {
+  readonly definition = this.entry<Pass>("pass");
+}
+
 /** What belongs to one attempt at the whole load. It carries over to a resume. */
-export class GenerationState extends Folder {
+export class GenerationState extends WorkState {
   readonly design = this.entry<Design>("design");
   readonly lookups = this.entry<Lookups>("lookups");
   readonly prepared = this.entry<true>("prepared");
   readonly holds = this.sequence<HoldRecord>("hold");
-  readonly pages = this.sequence<PlanPage>("page");
+  readonly #destinationHolds = this.sequence<HoldRecord>("destination-hold");
   /** Decides between going on to publish and a worker's call for a redo. */
   readonly moved = this.entry<"whole" | "void">("moved");
   readonly settled = this.entry<true>("settled");
@@ -98,10 +120,15 @@ export class GenerationState extends Folder {
   readonly siftings = this.sequence<DirtySet[]>("sifting");
   /** The address of the folder that has a copy of the dirty rows. */
   readonly dirtyCopy = this.entry<string>("dirty-copy");
-  readonly #receipts = new Map<string, Receipt>();
+  readonly #passes = new Map<string, PassState>();
 
-  receiptsOf(split: number): Sequence<Receipt> {
-    return this.sequence(`receipts/${split}`);
+  holdsOn(side: Side): Sequence<HoldRecord> {
+    return side === "source" ? this.holds : this.#destinationHolds;
+  }
+
+  pass(name: string): PassState {
+    if (!this.#passes.has(name)) this.#passes.set(name, new PassState(this.files, `${this.path}passes/${name}/`));
+    return this.#passes.get(name)!;
   }
 
   dirtyChunk(name: string, chunk: number): Entry<KeptRow[]> {
@@ -115,12 +142,6 @@ export class GenerationState extends Folder {
   /** Present once the dirty rows, as they stood after this many rounds of sifting, are located and copied. */
   dirtyFiled(rounds: number): Entry<true> {
     return this.entry(`dirty-filed-${rounds}`);
-  }
-
-  /** In the order of their rows. */
-  async receipts(): Promise<Receipt[]> {
-    const receipts = await valuesIn(this.files, `${this.path}receipts/`, this.#receipts);
-    return receipts.sort((a, b) => a.split - b.split || a.sequence - b.sequence);
   }
 }
 
