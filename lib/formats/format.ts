@@ -5,11 +5,19 @@ import type { Column, Encoding } from "../contracts/schema.ts";
 export interface InputFile {
   /** What messages and the origins of rows call it. */
   place: string;
+  /**
+   * Infinity for a stream: a file that is unpacked or re-encoded as it is read. Offsets then count the bytes that come
+   * out, a read may end before `end`, and it costs as much as reading from the start. A stream is never cut.
+   */
   size: number;
   read(start: number, end: number): AsyncIterable<Buffer>;
 }
 
-export interface ByteRange {
+/**
+ * A part of a file, in its reader's own positions: bytes in a text format, and the numbers of rows, from 0, in a
+ * columnar one. The origins of rows are such positions too.
+ */
+export interface Range {
   start: number;
   /** Exclusive. */
   end: number;
@@ -18,36 +26,63 @@ export interface ByteRange {
 export interface DecodedRows {
   /** May have no rows. */
   batch: Batch;
-  /** Where the next record starts. Every reject before this offset has been reported, and none after it. */
+  /** Where the next record starts. Every reject before this position has been reported, and none after it. */
   end: number;
+  /**
+   * The batch's own columns, where records name their fields as they go; otherwise they are the reader's. The source
+   * matches them to the table's by name. Their types say how the values were written: `decimal` for any number,
+   * `boolean`, `json` for nested values, and `text` for strings or a mixture.
+   */
+  columns?: Column[];
+}
+
+export interface RangeReading {
+  /** About how many bytes may lie between two safe places to stop. */
+  stepBytes: number;
+  reject: RejectRow;
 }
 
 export interface FileReader {
-  /** In the file's own order. */
+  /** In the file's own order. With no header to name them, those of its first records. */
   columns: Column[];
-  /** A guess at a record's start, soon after `offset` and before the file's end; undefined when none is found. */
-  boundaryAfter(offset: number): Promise<number | undefined>;
-  /** Throws `redo-in-sequence` when the range does not end where a record does. */
-  read(range: ByteRange, options: { stepBytes: number; reject: RejectRow }): AsyncIterable<DecodedRows>;
+  /** Whether the file declares its columns' types. If not, they are inferred from the values. */
+  typed: boolean;
+  /** The position after the last row; Infinity for a stream. */
+  extent: number;
+  /**
+   * Where a range that begins at `start` should end so as to hold about `bytes` of the file, and how many it then
+   * holds. The end may be a guess at a record's start.
+   */
+  cut(start: number, bytes: number): Promise<{ end: number; bytes: number }>;
+  /**
+   * `range.start` is 0, a cut, or the `end` of some rows. Throws `redo-in-sequence` when the range does not end where
+   * a record does.
+   */
+  read(range: Range, options: RangeReading): AsyncIterable<DecodedRows>;
   /** Set where the file looks as if its records can pass as they are. Throws `data` when some then cannot. */
   passage?: {
     encoding: Encoding;
-    read(range: ByteRange, options: { stepBytes: number }): AsyncIterable<{ batch: EncodedRows; end: number }>;
+    read(range: Range, options: RangeReading): AsyncIterable<{ batch: EncodedRows; end: number }>;
   };
-  /** See `Source.locate`. */
-  lineAt(offset: number): Promise<number | undefined>;
-  /** See `Source.lines`. */
-  linesAt(offsets: number[]): Promise<(number | undefined)[]>;
+  /** Absent where positions number the rows, which are then reported by that number, from 1. */
+  lines?: {
+    /** See `Source.locate`. */
+    prove(offset: number): Promise<number | undefined>;
+    /** See `Source.lines`. */
+    at(offsets: number[]): Promise<(number | undefined)[]>;
+  };
   /** See `Source.heading`. */
-  heading(): Promise<string>;
+  heading?(): Promise<string>;
 }
 
-/** How rows are laid out in a file. */
+/** How rows are laid out in a file. Making one is cheap: `open` and `encode` import what they need. */
 export interface Format {
   /** With its dot. */
   extension: string;
   /** Rows in this encoding are written as they come. */
   encoding?: Encoding;
+  /** Set where the format applies the job's `compression` inside its files. Any other is compressed as a whole. */
+  compresses?: boolean;
   /** Refuses, with the cause, a file that is not in this format. */
   open(file: InputFile): Promise<FileReader>;
   /** The bytes of one whole file. */

@@ -1,16 +1,41 @@
 import { FerrylineError } from "../contracts/errors.ts";
-import type { CsvOptions } from "../job/job.ts";
+import { partsOfName, type Compression } from "../job/file-names.ts";
+import type { Reading, Writing } from "../job/format-schema.ts";
+import { NOT_AVAILABLE } from "../job/mistakes.ts";
 import { csvFormat } from "./csv/format.ts";
-import type { Format } from "./format.ts";
+import type { FileReader, Format, InputFile } from "./format.ts";
 
-const OTHER_FORMAT = /\.(json|jsonl|ndjson|parquet|orc|avro|xlsx?|gz|bz2|zip|zst)$/i;
+/** What a job says about the files of one side. A format reads with the one, or writes with the other. */
+export interface FormatOptions {
+  reading?: Reading;
+  writing?: Writing & { path?: string };
+}
 
-/** The format for one side of a job. A name that promises anything but CSV is refused, never filled with CSV. */
-export function formatOf({ path = "", csv }: { path?: string; csv: CsvOptions }): Format {
-  const extension = OTHER_FORMAT.exec(path)?.[0];
-  if (extension) {
-    const message = `${path} is named as a ${extension} file, but only plain CSV is supported. Use a .csv file.`;
-    throw new FerrylineError("invalid", message);
-  }
-  return csvFormat(csv);
+const FORMATS: Partial<Record<NonNullable<Reading["format"]>, (options: FormatOptions) => Format>> = {
+  csv: csvFormat,
+};
+
+export function formatToWrite(writing: Writing & { path?: string }): Format {
+  const compression = writing.compression ?? partsOfName(writing.path ?? "").compression;
+  const format = formatNamed(writing.format ?? "csv", { writing: { ...writing, compression } });
+  if (!format.compresses) requirePlain(compression);
+  return format;
+}
+
+/** Where the job does not say, the file's name gives its format and compression. */
+export function openFile(file: InputFile, reading: Reading): Promise<FileReader> {
+  const named = partsOfName(file.place);
+  const format = formatNamed(reading.format ?? named.format ?? "csv", { reading });
+  if (!format.compresses) requirePlain(reading.compression ?? named.compression);
+  return format.open(file);
+}
+
+function formatNamed(name: keyof typeof FORMATS, options: FormatOptions): Format {
+  const make = FORMATS[name];
+  if (make) return make(options);
+  throw new FerrylineError("invalid", `The format ${name} ${NOT_AVAILABLE}. Set format: csv to move rows as CSV.`);
+}
+
+function requirePlain(compression: Compression): void {
+  if (compression !== "none") throw new FerrylineError("invalid", `Compression with ${compression} ${NOT_AVAILABLE}.`);
 }

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { fileOptions, PLANNED_FORMATS } from "./format-schema.ts";
+import { PLANNED_FORMATS, writingOptions } from "./format-schema.ts";
 import { linkOption } from "./link-schema.ts";
 import { among, anyText, choice, defaulted, described, flag, mustBe, optional, section, template } from "./options.ts";
 
@@ -42,7 +42,7 @@ export const destinationSchema = section(
     staging: defaulted(choice([true], among(false)), true, "Rows stay invisible until the run publishes them."),
     verify: defaulted(choice([false], among(true)), false, "The copy is not read back before it is published."),
     path: optional(anyText, "One file, or a folder (ending in `/`) that gets parts. Relative to the link.", "files"),
-    ...fileOptions,
+    ...writingOptions,
     duplicates: defaulted(
       choice(["abandon", "replace", "append"], among("skip")),
       "abandon",

@@ -1,26 +1,40 @@
-import * as z from "zod/mini";
-import { among, anyText, choice, optional, section } from "./options.ts";
+import type * as z from "zod/mini";
+import { COMPRESSIONS, ROW_FORMATS } from "./file-names.ts";
+import { csvReading, csvWriting } from "./formats/csv.ts";
+import { jsonReading, jsonWriting } from "./formats/json.ts";
+import { orcReading, orcWriting } from "./formats/orc.ts";
+import { parquetReading, parquetWriting } from "./formats/parquet.ts";
+import { among, choice, optional } from "./options.ts";
 
-export const PLANNED_FORMATS = ["binary", "json", "parquet", "orc", "hudi"];
-export const fileOptions = {
-  format: optional(
-    choice(["csv"], among(...PLANNED_FORMATS)),
-    "Needed when a file's name suggests another format, and between two file stores unless a name ends in `.csv` or `.tsv`.",
-    "files",
-  ),
-  csv: optional(
-    section({
-      delimiter: optional(
-        anyText.check(
-          z.refine(
-            (text) => /^\p{ASCII}$/u.test(text) && !'"\r\n\0'.includes(text),
-            'must be one ASCII character other than a quote or a line break. Write a tab as "\\t", in double quotes.',
-          ),
-        ),
-        "One ASCII character. The default is a tab for `.tsv`; otherwise a comma when writing, and what the header shows when reading.",
-      ),
-    }),
-    "Options of the CSV format.",
-    "files",
-  ),
+export const PLANNED_FORMATS = ["hudi"];
+
+const format = optional(
+  choice(["binary", ...ROW_FORMATS], among(...PLANNED_FORMATS)),
+  "The default is `binary` between two file stores, unless their names say two formats. Otherwise it follows the file's extension, or is `csv`.",
+  "files",
+);
+
+const compression = optional(choice(COMPRESSIONS), "The default follows the file's name, such as `a.csv.gz`.", "files");
+
+/** How the files of a source or a look-up are read. */
+export const readingOptions = {
+  format,
+  compression,
+  csv: optional(csvReading, "How CSV is read.", "files"),
+  json: optional(jsonReading, "How JSON is read.", "files"),
+  parquet: optional(parquetReading, "How Parquet is read.", "files"),
+  orc: optional(orcReading, "How ORC is read.", "files"),
 };
+
+export const writingOptions = {
+  format,
+  compression,
+  csv: optional(csvWriting, "How CSV is written.", "files"),
+  json: optional(jsonWriting, "How JSON is written.", "files"),
+  parquet: optional(parquetWriting, "How Parquet is written.", "files"),
+  orc: optional(orcWriting, "How ORC is written.", "files"),
+};
+
+/** A format's options are stored as they were parsed. Without `format` or `compression`, each file's name decides. */
+export type Reading = z.output<z.ZodMiniObject<typeof readingOptions>>;
+export type Writing = z.output<z.ZodMiniObject<typeof writingOptions>>;

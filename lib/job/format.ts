@@ -1,39 +1,69 @@
-import type { CsvOptions } from "./job.ts";
-import { invalid, NOT_AVAILABLE } from "./mistakes.ts";
+import { isFolder } from "./file-link.ts";
+import { partsOfName, ROW_FORMATS, type NameParts, type RowFormatName } from "./file-names.ts";
+import { readingOptions, writingOptions, type Reading, type Writing } from "./format-schema.ts";
+import { invalid, oneOf } from "./mistakes.ts";
 
-/** What a side says about its format. `names` are its file's name, or its wildcards. */
-export interface FormatHints {
-  format?: "csv";
-  csv?: CsvOptions;
-  names: string[];
+type FileSide = (Reading | Writing) & { path?: string; files?: string[] };
+
+const FOREIGN_EXTENSION = /^\.(avro|arrow|xml|xlsx?|ods|sql|sqlite|tgz|xz|br|zip|7z|tar)$/;
+
+export function readingOf(side: Reading): Reading {
+  return pick(side, readingOptions);
 }
 
-const OTHER_FORMAT =
-  /\.(parquet|orc|avro|arrow|json|jsonl|ndjson|xml|xlsx?|ods|sql|sqlite|gz|gzip|tgz|bz2|xz|zst|zstd|lz4|snappy|deflate|br|zip|7z|tar)$/i;
-
-export function hintsOf(options: Omit<FormatHints, "names">, path: string | undefined, files?: string[]): FormatHints {
-  const names = files?.filter((pattern) => !pattern.startsWith("!")) ?? (path === undefined ? [] : [path]);
-  return { format: options.format, csv: options.csv, names };
+export function writingOf(side: Writing): Writing {
+  return pick(side, writingOptions);
 }
 
-function allEndIn({ names }: FormatHints, extension: RegExp): boolean {
-  return names.length > 0 && names.every((name) => extension.test(name));
+function pick<Options extends object>(side: Options, shape: object): Options {
+  return Object.fromEntries(Object.entries(side).filter(([name]) => name in shape)) as Options;
 }
 
-export function resolveCsv(key: string, hints: FormatHints): CsvOptions {
-  const other = hints.names.map((name) => OTHER_FORMAT.exec(name)?.[0]).find(Boolean);
-  if (other && !hints.format) {
-    const fix = `Use a CSV file, or set ${key}.format: csv if this one is plain CSV.`;
-    throw invalid(key, `names a ${other} file, and that format ${NOT_AVAILABLE}. ${fix}`);
+/**
+ * Whether a job between two file stores copies bytes and not rows. `rowOption` is the key of some option of the job
+ * that only rows can obey, such as a mapping: a copy that ignored it could leak what it masks.
+ */
+export function copiesBytes(source: FileSide, destination: FileSide, rowOption: string | undefined): boolean {
+  const needsRows = keyOfRows("source", source) ?? keyOfRows("destination", destination) ?? rowOption;
+  if (source.format === "binary" || destination.format === "binary") {
+    if (needsRows === undefined) return true;
+    throw invalid(needsRows, "is about rows, but format: binary copies files byte for byte. Remove one of the two.");
   }
-  return { delimiter: hints.csv?.delimiter ?? (allEndIn(hints, /\.tsv$/i) ? "\t" : undefined) };
+  if (needsRows !== undefined) return false;
+  const [target] = namesOf(destination);
+  if (!target?.format) return true;
+  // Many files can become one only as rows.
+  if (isFolder(source.path!)) return false;
+  const [{ format, extension, compression }] = namesOf(source) as [NameParts];
+  return !format || (extension === target.extension && compression === target.compression);
 }
 
-/** Between two file stores the default is a byte-for-byte copy, which must not turn into parsing rows unasked. */
-export function requireRowFormat(sides: FormatHints[]): void {
-  if (sides.some((hints) => hints.format || allEndIn(hints, /\.[ct]sv$/i))) return;
-  throw invalid(
-    "source.format",
-    `defaults to binary between two file stores, which ${NOT_AVAILABLE}. Set format: csv to move the files' rows.`,
-  );
+/** The format of a side whose files hold rows. Undefined where only their names can tell, once they are listed. */
+export function rowFormatOf(key: string, side: FileSide): RowFormatName | undefined {
+  if (side.format === "binary") {
+    throw invalid(`${key}.format`, `can be binary only between two file stores. Use ${oneOf(ROW_FORMATS)}.`);
+  }
+  const names = namesOf(side);
+  const configured = ROW_FORMATS.filter((name) => side[name] !== undefined);
+  const named = names.every(({ format }) => format === names[0]!.format) ? names[0]?.format : undefined;
+  const format = side.format ?? named ?? configured[0];
+  const idle = configured.find((name) => name !== format);
+  if (idle) throw invalid(`${key}.${idle}`, `has no effect, as the format is ${format}. Remove it, or set ${key}.format.`);
+
+  const foreign = names.find(({ extension }) => FOREIGN_EXTENSION.test(extension));
+  if (foreign && !format) {
+    const fix = `Use ${oneOf(ROW_FORMATS)}, and set ${key}.format if the name misleads.`;
+    throw invalid(key, `names a ${foreign.extension} file, whose rows cannot be read or written. ${fix}`);
+  }
+  return format ?? (isFolder(side.path!) ? undefined : "csv");
+}
+
+function keyOfRows(key: string, side: FileSide): string | undefined {
+  if (side.format !== undefined && side.format !== "binary") return `${key}.format`;
+  const configured = ROW_FORMATS.find((name) => side[name] !== undefined);
+  return configured && `${key}.${configured}`;
+}
+
+function namesOf({ path = "", files = [] }: FileSide): NameParts[] {
+  return (isFolder(path) ? files.filter((pattern) => !pattern.startsWith("!")) : [path]).map(partsOfName);
 }

@@ -1,3 +1,5 @@
+import type { Reading, Writing } from "./format-schema.ts";
+
 /** SQL that the user wrote, cut at its variables and macros, so that each dialect can turn those into values. */
 export type SqlTemplate = (string | { value: string })[];
 
@@ -17,18 +19,12 @@ export interface Link {
   region?: string;
 }
 
-export interface CsvOptions {
-  /** One ASCII character. Absent: a comma when writing, and whatever the header shows when reading. */
-  delimiter?: string;
-}
-
 interface FileSide {
   /** From the store's root. A folder is "" or ends in "/". */
   path?: string;
-  csv: CsvOptions;
 }
 
-export interface SourceOptions extends FileSide {
+export interface SourceOptions extends FileSide, Reading {
   link: Link;
   table?: string;
   tables?: string[];
@@ -40,7 +36,7 @@ export interface SourceOptions extends FileSide {
   files?: string[];
 }
 
-export interface DestinationOptions extends FileSide {
+export interface DestinationOptions extends FileSide, Writing {
   link: Link;
   table?: string;
   create: "if-missing" | "never";

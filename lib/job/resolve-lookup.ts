@@ -1,5 +1,7 @@
 import type { Expander } from "./expander.ts";
+import { rowFormatOf } from "./format.ts";
 import type { Lookup } from "./job.ts";
+import { isFileLink } from "./link.ts";
 import { invalid } from "./mistakes.ts";
 import type { ResolvedLink } from "./resolve-link.ts";
 import { resolveSource } from "./resolve-sides.ts";
@@ -22,5 +24,6 @@ export async function resolveLookup(
     );
   }
   const source = await resolveSource(key, { ...lookup, consistency: "none" }, resolved, expand);
+  if (isFileLink(link)) source.format = rowFormatOf(key, source);
   return { source, key: lookup.key, value: lookup.value };
 }

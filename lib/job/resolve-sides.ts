@@ -1,6 +1,6 @@
 import type { Expander } from "./expander.ts";
 import { asFolder, isFolder, pathBelow } from "./file-link.ts";
-import { hintsOf, resolveCsv } from "./format.ts";
+import { readingOf, writingOf } from "./format.ts";
 import type { DestinationOptions, SourceOptions } from "./job.ts";
 import { isFileLink } from "./link.ts";
 import { invalid } from "./mistakes.ts";
@@ -22,7 +22,7 @@ export async function resolveSource(
     if (files && !isFolder(path)) {
       throw invalid(`${key}.files`, 'chooses among the files of a folder. End the path in "/", or remove files.');
     }
-    return { link, path, files, consistency, csv: resolveCsv(key, hintsOf(source, path, files)) };
+    return { link, path, files, consistency, ...readingOf(source) };
   }
 
   const given = (["table", "tables", "query"] as const).filter((name) => source[name] !== undefined);
@@ -37,7 +37,6 @@ export async function resolveSource(
     where: where === undefined ? undefined : await expand.sql(`${key}.where`, where),
     splitBy,
     consistency,
-    csv: {},
   };
 }
 
@@ -63,7 +62,7 @@ export async function resolveDestination(
     duplicates,
     successMarker: successMarker && (await resolveMarker(successMarker, path, expand)),
     md5Records: md5Records && { path: await resolveRecordsFolder(md5Records.path, destination.path, resolved, expand) },
-    csv: resolveCsv("destination", hintsOf(destination, path)),
+    ...writingOf(destination),
   };
 }
 

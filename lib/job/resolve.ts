@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
 import { Expander } from "./expander.ts";
-import { hintsOf, requireRowFormat } from "./format.ts";
+import { copiesBytes, rowFormatOf } from "./format.ts";
 import type { Job, Lookup, TypedPasswords } from "./job.ts";
 import { isFileLink } from "./link.ts";
 import { invalid } from "./mistakes.ts";
@@ -24,6 +24,8 @@ export interface ResolveContext {
   variables: Record<string, string>;
   plannedAt: Date;
 }
+
+const ROW_OPTIONS = ["mapping", "lookups", "sensitive", "dirty"] as const;
 
 /** Turns a job file into what a run stores. It reads no file, network or environment, and throws only `invalid`. */
 export async function resolveJob(
@@ -58,11 +60,12 @@ export async function resolveJob(
 
   const source = await resolveSource("source", parsed.source, from, expand);
   const destination = await resolveDestination({ ...parsed, name }, to, expand);
-  if (isFileLink(from.link) && isFileLink(to.link)) {
-    requireRowFormat([
-      hintsOf(parsed.source, source.path, source.files),
-      hintsOf(parsed.destination, destination.path),
-    ]);
+  const rowOption = ROW_OPTIONS.find((key) => written[key] !== undefined);
+  if (isFileLink(from.link) && isFileLink(to.link) && copiesBytes(source, destination, rowOption)) {
+    source.format = destination.format = "binary";
+  } else {
+    if (isFileLink(from.link)) source.format = rowFormatOf("source", source);
+    if (isFileLink(to.link)) destination.format = rowFormatOf("destination", destination) ?? "csv";
   }
 
   const lookups: Record<string, Lookup> = {};

@@ -1,7 +1,7 @@
 // zod/mini, because a bundle then holds only what is used, and this module loads before every run.
 import * as z from "zod/mini";
 import { destinationSchema } from "./destination-schema.ts";
-import { fileOptions } from "./format-schema.ts";
+import { readingOptions } from "./format-schema.ts";
 import { link, linkOption } from "./link-schema.ts";
 import { mappingSchema, sensitiveSchema } from "./mapping-schema.ts";
 import {
@@ -28,7 +28,7 @@ export const lookupSchema = section({
   query: sourceSchema.shape.query,
   where: sourceSchema.shape.where,
   path: sourceSchema.shape.path,
-  ...fileOptions,
+  ...readingOptions,
   key: described(plainText, "The column that holds the keys."),
   value: described(plainText, "The column that holds the values."),
 });

@@ -1,4 +1,4 @@
-import { fileOptions, PLANNED_FORMATS } from "./format-schema.ts";
+import { PLANNED_FORMATS, readingOptions } from "./format-schema.ts";
 import { linkOption } from "./link-schema.ts";
 import { anyText, choice, defaulted, optional, patterns, plainText, section, template } from "./options.ts";
 
@@ -22,7 +22,7 @@ export const sourceSchema = section(
       "files",
     ),
     files: optional(patterns('["*.csv"]'), "Wildcards on the names of a folder's files.", "files"),
-    ...fileOptions,
+    ...readingOptions,
   },
   ["cursor", "startMarker", "md5Suffix", ...PLANNED_FORMATS],
 );

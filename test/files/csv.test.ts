@@ -7,7 +7,6 @@ import { to as copyTo } from "pg-copy-streams";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { MAX_RECORD_BYTES } from "../../lib/formats/csv/decode.ts";
 import { encodeBatch } from "../../lib/formats/csv/encode.ts";
-import { formatOf } from "../../lib/formats/formats.ts";
 import { batchOf } from "../../lib/rows/batch.ts";
 import { createDatabase, sharedData } from "../testbed/index.ts";
 import { collect, failure, memoryFile, readCsv } from "./harness.ts";
@@ -150,9 +149,6 @@ describe("a bad record", () => {
   });
 });
 
-test("a path that names another format is refused", () => {
-  expect(() => formatOf({ path: "out/a.parquet", csv: {} })).toThrow(/only plain CSV/);
-});
 
 const spectrum = sharedData("csv-spectrum");
 

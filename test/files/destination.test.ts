@@ -32,7 +32,7 @@ async function exportTo(store: FileStore, options: Partial<DestinationOptions>, 
     add: async (entry: unknown) => void entries.push(throughJson(entry)),
     entries: async () => [...entries],
   };
-  const destination = new FileDestination(store, csvFormat(job.destination.csv), job, journal);
+  const destination = new FileDestination(store, csvFormat({ writing: job.destination }), job, journal);
   const load: Load = { runId, generation: 0, targets: throughJson(await destination.design(names.map(tableNamed))) };
   await destination.prepare(load);
 

@@ -9,7 +9,7 @@ import type { Batch, Reject } from "../../lib/contracts/rows.ts";
 import type { Sizing } from "../../lib/contracts/source.ts";
 import { csvFormat } from "../../lib/formats/csv/format.ts";
 import type { InputFile } from "../../lib/formats/format.ts";
-import type { CsvOptions } from "../../lib/job/job.ts";
+import type { CsvReading } from "../../lib/job/formats/csv.ts";
 import { rowValues } from "../../lib/rows/batch.ts";
 import { createBucket, tempFolder } from "../testbed/index.ts";
 
@@ -78,8 +78,8 @@ export function memoryFile(content: string | Buffer, chunkBytes = 65536): InputF
   };
 }
 
-export async function readCsv(file: InputFile, options: CsvOptions = {}, stepBytes = Infinity) {
-  const reader = await csvFormat(options).open(file);
+export async function readCsv(file: InputFile, options: CsvReading = {}, stepBytes = Infinity) {
+  const reader = await csvFormat({ reading: { csv: options } }).open(file);
   const rejects: Reject[] = [];
   const reject = async (rejected: Reject) => void rejects.push(rejected);
   const pieces = await collect(reader.read({ start: 0, end: file.size }, { stepBytes, reject }));
@@ -87,7 +87,7 @@ export async function readCsv(file: InputFile, options: CsvOptions = {}, stepByt
 }
 
 export function sourceOf(store: FileStore, path: string, files?: string[]): FileSource {
-  return new FileSource(store, csvFormat({}), { path, files });
+  return new FileSource(store, { path, files });
 }
 
 export function sizing(splitBytes: number, stepBytes = splitBytes): Sizing {

@@ -159,37 +159,9 @@ describe("file links", () => {
     [{ url: "s3://b", endpoint: "http://minio.internal" }, "source.link.endpoint is not encrypted."],
     [{ url: "s3://b", password: "x" }, "source.link.password is for a database"],
     [{ url: "in/", region: "x" }, "source.link.region means nothing for local files."],
-    ["a.parquet", "names a .parquet file"],
-    ["a.csv.GZ", "names a .GZ file"],
+    ["a.xlsx", "names a .xlsx file"],
+    ["a.tar.GZ", "names a .tar file"],
   ])("%j is refused: %s", async (link, message) => {
     expect(await refusalOf({ source: { link } })).toContain(message);
-  });
-
-  test.each<[object, object]>([
-    [{ link: "a.txt" }, {}],
-    [{ link: "a.json", format: "csv" }, {}],
-    [{ link: "a.TSV" }, { delimiter: "\t" }],
-    [{ link: "in/", files: ["*.tsv", "!*.gz"] }, { delimiter: "\t" }],
-    [{ link: "a.tsv", csv: { delimiter: ";" } }, { delimiter: ";" }],
-  ])("%j is CSV with %j", async (source, csv) => {
-    expect((await resolve({ source })).job.source.csv).toStrictEqual(csv);
-  });
-
-  test("between two file stores, something must say CSV", async () => {
-    const between = (source: object, destination: object): object => ({
-      source: { link: "in/", ...source },
-      destination: { link: "s3://b/out/", ...destination },
-    });
-    expect(await refusalOf(between({}, {}))).toContain("Set format: csv");
-    expect(await refusalOf(between({ path: "a.csv" }, { path: "b.parquet" }))).toContain(
-      "destination names a .parquet",
-    );
-    for (const job of [
-      between({ format: "csv" }, {}),
-      between({}, { path: "a.tsv" }),
-      between({ files: ["*.csv"] }, {}),
-    ]) {
-      expect((await resolve(job)).job.source.path).toBe("jobs/in/");
-    }
   });
 });

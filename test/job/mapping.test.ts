@@ -115,7 +115,7 @@ test.each<[object, object]>([
   [{ sensitive: { builtIn: ["iban"] } }, { sensitive: { builtIn: ["iban"] } }],
   [
     lookup({ link: "codes.tsv" }),
-    { lookups: { codes: { source: { path: "jobs/codes.tsv", csv: { delimiter: "\t" } } } } },
+    { lookups: { codes: { source: { path: "jobs/codes.tsv", format: "csv" } } } },
   ],
   [lookup({ link: DATABASE, table: "t", where: "a" }), { lookups: { codes: { source: { where: ["a"] }, key: "k" } } }],
 ])("%j reaches the job", async (changes, part) => {

@@ -5,7 +5,9 @@ import type { FileInfo, FileStore } from "../../contracts/file-store.ts";
 import type { Rows } from "../../contracts/rows.ts";
 import type { Table } from "../../contracts/schema.ts";
 import type { Piece, Position, ReadOptions, Sizing, Source, Split } from "../../contracts/source.ts";
-import type { FileReader, Format, InputFile } from "../../formats/format.ts";
+import type { FileReader, InputFile } from "../../formats/format.ts";
+import { openFile } from "../../formats/formats.ts";
+import { partsOfName } from "../../job/file-names.ts";
 import { readWhole } from "../../formats/read-whole.ts";
 import type { SourceOptions } from "../../job/job.ts";
 import { BATCH_BYTES, batchOf, isBatch } from "../../rows/batch.ts";
@@ -34,25 +36,25 @@ const HIDDEN_FILES_NAMED = 10;
 /** A file, or all the files of a folder, as one table. */
 export class FileSource implements Source {
   readonly #store: FileStore;
-  readonly #format: Format;
+  readonly #options: Omit<SourceOptions, "link" | "consistency">;
   readonly #path: string;
   readonly #wildcards: string[] | undefined;
-  #revisited: { place: string; size: number; reader: FileReader } | undefined;
+  #revisited: { place: string; reader: FileReader } | undefined;
 
-  constructor(store: FileStore, format: Format, { path = "", files }: Pick<SourceOptions, "path" | "files">) {
+  constructor(store: FileStore, options: Omit<SourceOptions, "link" | "consistency">) {
     this.#store = store;
-    this.#format = format;
-    this.#path = path;
-    this.#wildcards = files;
+    this.#options = options;
+    this.#path = options.path ?? "";
+    this.#wildcards = options.files;
   }
 
   async describe(): Promise<Table<TableDetail>[]> {
     const address = await this.#store.address(this.#path);
     const { files, hidden } = isFolder(this.#path) ? await this.#findFolder(address) : await this.#findFile(address);
     const first = files[0]!;
-    const { columns, passage } = await this.#format.open(this.#input(address, first));
+    const { columns, passage } = await this.#reader(this.#input(address, first));
     const table: Table<TableDetail> = {
-      name: isFolder(this.#path) ? posix.basename(this.#path || address) : posix.parse(this.#path).name,
+      name: isFolder(this.#path) ? posix.basename(this.#path || address) : partsOfName(this.#path).stem,
       address,
       columns,
       key: [],
@@ -76,11 +78,11 @@ export class FileSource implements Source {
       const listed = (await selectFiles(this.#store, this.#path, this.#wildcards)).files;
       files = files.concat(listed.filter(({ path }) => path > files[0]!.path));
     }
-    yield* planSplits(files, from?.start ?? 0, sizing, (file) => this.#format.open(this.#input(table.address!, file)));
+    yield* planSplits(files, from?.start ?? 0, sizing, (file) => this.#reader(this.#input(table.address!, file)));
   }
 
   explainCut(_: Table, { single }: Sizing): string {
-    return single ? "everything in one sequence" : "whole small files, and byte ranges of large ones";
+    return single ? "everything in one sequence" : "whole small files, and ranges of large ones";
   }
 
   async *read(table: Table, split: Split, { from, encoding, reject }: ReadOptions): AsyncIterable<Piece<Rows>> {
@@ -94,14 +96,15 @@ export class FileSource implements Source {
     });
     for await (const { range, reader, order } of opened) {
       const start = index === resumed?.range ? resumed.offset : range.start;
+      const rangeEnd = range.end ?? reader.extent;
       const following = ranges[index + 1];
       const afterRange = following && { range: index + 1, offset: following.start };
       const reading = encoding ? reader.passage : reader;
       if (!reading || (encoding && order))
         throw new FerrylineError("data", `${range.path} is not laid out as the first file is.`);
-      for await (const { batch, end } of reading.read({ start, end: range.end }, { stepBytes, reject })) {
+      for await (const { batch, end } of reading.read({ start, end: rangeEnd }, { stepBytes, reject })) {
         if (batch.rowCount === 0) continue;
-        const next: ReadPosition | undefined = end < range.end ? { range: index, offset: end } : afterRange;
+        const next: ReadPosition | undefined = end < rangeEnd ? { range: index, offset: end } : afterRange;
         promisedMore = next !== undefined;
         yield { data: order && isBatch(batch) ? reorder(batch, order) : batch, next };
       }
@@ -112,15 +115,17 @@ export class FileSource implements Source {
   }
 
   async locate(table: Table, { file, offset }: { file: string; offset: number }): Promise<number | undefined> {
-    return (await this.#revisit(table, file, offset)).lineAt(offset);
+    const { lines } = await this.#revisit(table, file, offset);
+    return lines ? lines.prove(offset) : offset + 1;
   }
 
   async lines(table: Table, file: string, offsets: number[]): Promise<(number | undefined)[]> {
-    return (await this.#revisit(table, file, Math.max(...offsets))).linesAt(offsets);
+    const { lines } = await this.#revisit(table, file, Math.max(...offsets));
+    return lines ? lines.at(offsets) : offsets.map((offset) => offset + 1);
   }
 
   async heading(table: Table, file: string): Promise<string> {
-    return (await this.#revisit(table, file)).heading();
+    return (await this.#revisit(table, file)).heading?.() ?? "";
   }
 
   close(): Promise<void> {
@@ -135,9 +140,9 @@ export class FileSource implements Source {
       const path = this.#path + place.slice(table.address!.length);
       const file = path === first.path ? first : await this.#store.stat(path);
       if (!file) throw changedWhileRead(place);
-      this.#revisited = { place, size: file.size, reader: await this.#format.open(this.#input(table.address!, file)) };
+      this.#revisited = { place, reader: await this.#reader(this.#input(table.address!, file)) };
     }
-    if (this.#revisited.size <= offset) throw changedWhileRead(place);
+    if (this.#revisited.reader.extent <= offset) throw changedWhileRead(place);
     return this.#revisited.reader;
   }
 
@@ -161,12 +166,16 @@ export class FileSource implements Source {
   }
 
   async #open(table: Table, file: InputFile): Promise<{ reader: FileReader; order: number[] | undefined }> {
-    const reader = await this.#format.open(file);
+    const reader = await this.#reader(file);
     const place = this.#placeOf(table.address!, (table.detail as TableDetail).first.path);
     return {
       reader,
       order: columnOrder({ place, columns: table.columns }, { place: file.place, columns: reader.columns }),
     };
+  }
+
+  #reader(file: InputFile): Promise<FileReader> {
+    return openFile(file, this.#options);
   }
 
   #input(address: string, { path, size, version }: FileInfo): InputFile {

@@ -1,15 +1,16 @@
 import type { FileInfo } from "../../contracts/file-store.ts";
 import type { Piece, Sizing, Split } from "../../contracts/source.ts";
-import type { ByteRange, FileReader } from "../../formats/format.ts";
+import type { FileReader } from "../../formats/format.ts";
 
-export type FileRange = FileInfo & ByteRange;
+/** In the positions of the file's reader. With no `end`, it takes the rest of the file. */
+export type FileRange = FileInfo & { start: number; end?: number };
 
 export interface SplitDetail {
   ranges: FileRange[];
   stepBytes: number;
 }
 
-/** The file, and the byte in it, at which the next split begins. */
+/** The file, and the position in it, at which the next split begins. */
 export type PlanPosition = FileInfo & { start: number };
 
 /** Each file costs a request, however small it is, and a line in the plan. */
@@ -22,8 +23,7 @@ export async function* planSplits(
   { splitBytes, stepBytes, single }: Sizing,
   open: (file: FileInfo) => Promise<FileReader>,
 ): AsyncIterable<Piece<Split<SplitDetail>>> {
-  const piece = (ranges: FileRange[], next: PlanPosition | undefined): Piece<Split<SplitDetail>> => {
-    const estimatedBytes = ranges.reduce((sum, { start, end }) => sum + end - start, 0);
+  const piece = (ranges: FileRange[], estimatedBytes: number, next?: PlanPosition): Piece<Split<SplitDetail>> => {
     return { data: { estimatedBytes, unbroken: false, detail: { ranges, stepBytes } }, next };
   };
   let pack: FileRange[] = [];
@@ -36,30 +36,22 @@ export async function* planSplits(
 
     if (!single && (start > 0 || file.size > splitBytes)) {
       const reader = await open(file);
-      while (start < file.size) {
-        const end = await rangeEnd(reader, start, file.size, splitBytes);
-        yield piece([{ ...file, start, end }], end < file.size ? { ...file, start: end } : afterFile);
+      for (let isLast = false; !isLast; ) {
+        const isStream = reader.extent === Infinity;
+        const { end, bytes } = isStream ? { end: Infinity, bytes: file.size } : await reader.cut(start, splitBytes);
+        isLast = end >= reader.extent;
+        yield piece([{ ...file, start, end: isLast ? undefined : end }], bytes, isLast ? afterFile : { ...file, start: end });
         start = end;
       }
       continue;
     }
 
-    pack.push({ ...file, start, end: file.size });
+    pack.push({ ...file, start });
     packBytes += file.size;
     if (!following || (!single && (packBytes + following.size > splitBytes || pack.length === MAX_FILES_IN_PACK))) {
-      yield piece(pack, afterFile);
+      yield piece(pack, packBytes, afterFile);
       pack = [];
       packBytes = 0;
     }
   }
-}
-
-/** Shares what is left of the file evenly, so that no worker ends up with a sliver. */
-async function rangeEnd(reader: FileReader, start: number, size: number, splitBytes: number): Promise<number> {
-  const evenShare = Math.ceil((size - start) / Math.ceil((size - start) / splitBytes));
-  for (let length = evenShare; start + length < size; length *= 2) {
-    const boundary = await reader.boundaryAfter(start + length);
-    if (boundary !== undefined) return boundary;
-  }
-  return size;
 }

@@ -1,7 +1,7 @@
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Batch, RejectRow } from "../../contracts/rows.ts";
 import { BATCH_BYTES } from "../../rows/batch.ts";
-import type { ByteRange, DecodedRows, InputFile } from "../format.ts";
+import type { Range, DecodedRows, InputFile } from "../format.ts";
 import { CR, LF, QUOTE } from "./bytes.ts";
 import { scan, type BadRecord, type Scan, type Shape } from "./scan.ts";
 
@@ -20,7 +20,7 @@ export function falseBoundary(file: InputFile, offset: number): FerrylineError {
 export async function* decode(
   file: InputFile,
   shape: Shape,
-  range: ByteRange,
+  range: Range,
   { stepBytes, reject }: { stepBytes: number; reject: RejectRow },
 ): AsyncIterable<DecodedRows> {
   const blockBytes = Math.min(BATCH_BYTES, stepBytes);

@@ -1,6 +1,8 @@
-import type { CsvOptions } from "../../job/job.ts";
+import { partsOfName } from "../../job/file-names.ts";
 import { batchOf, isBatch } from "../../rows/batch.ts";
-import type { ByteRange, FileReader, Format } from "../format.ts";
+import type { Range, FileReader, Format } from "../format.ts";
+import type { FormatOptions } from "../formats.ts";
+import { cutText } from "../cut-text.ts";
 import { readWhole } from "../read-whole.ts";
 import { guessBoundary } from "./boundary.ts";
 import { COMMA } from "./bytes.ts";
@@ -10,16 +12,17 @@ import { readHeader } from "./header.ts";
 import { Locator } from "./locate.ts";
 import { passPlain } from "./plain.ts";
 
-export function csvFormat(options: CsvOptions): Format {
-  const outputDelimiter = options.delimiter ?? ",";
+export function csvFormat({ reading, writing }: FormatOptions): Format {
+  const delimiterOf = (name = ""): string | undefined => (partsOfName(name).extension === ".tsv" ? "\t" : undefined);
+  const outputDelimiter = writing?.csv?.delimiter ?? delimiterOf(writing?.path) ?? ",";
   return {
     extension: ".csv",
     encoding: outputDelimiter === "," ? "csv" : undefined,
 
     async open(file) {
-      const header = await readHeader(file, options);
+      const header = await readHeader(file, { delimiter: reading?.csv?.delimiter ?? delimiterOf(file.place) });
       const locator = new Locator(file, header);
-      const afterHeader = ({ start, end }: ByteRange): ByteRange => ({ start: Math.max(start, header.end), end });
+      const afterHeader = ({ start, end }: Range): Range => ({ start: Math.max(start, header.end), end });
       const passage: FileReader["passage"] = {
         encoding: "unchecked-csv",
         read: (range, { stepBytes }) => passPlain(file, afterHeader(range), stepBytes),
@@ -28,10 +31,11 @@ export function csvFormat(options: CsvOptions): Format {
       return {
         passage: looksPlain ? passage : undefined,
         columns: header.names.map((name) => ({ name, type: { kind: "text" }, nullable: true })),
-        boundaryAfter: (offset) => guessBoundary(file, header, Math.max(offset, header.end)),
+        typed: false,
+extent: file.size,
+cut: cutText(file.size, (offset) => guessBoundary(file, header, Math.max(offset, header.end))),
         read: (range, reading) => decode(file, header, afterHeader(range), reading),
-        lineAt: (offset) => locator.lineAt(offset),
-        linesAt: (offsets) => locator.linesAt(offsets),
+        lines: { prove: (offset) => locator.lineAt(offset), at: (offsets) => locator.linesAt(offsets) },
         heading: async () => (await readWhole(file, 0, header.end)).toString(),
       };
     },

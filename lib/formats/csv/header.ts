@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { CsvError, parse, type Info } from "csv-parse/sync";
 import { FerrylineError } from "../../contracts/errors.ts";
-import type { CsvOptions } from "../../job/job.ts";
+import type { CsvReading } from "../../job/formats/csv.ts";
 import type { InputFile } from "../format.ts";
 import { readWhole } from "../read-whole.ts";
 import { CR, LF } from "./bytes.ts";
@@ -31,7 +31,7 @@ const SAMPLE_BYTES = [16 * 1024, 1024 * 1024];
 const PREAMBLE = /^(?:\xef\xbb\xbf)?(?:"?sep=([^"\r\n\x80-\xff])"?[,;\t|]*[\r\n])?(?:[ \t\r\n]*[\r\n])?/i;
 const TITLE_HINT = "If that line is a title, remove it";
 
-export async function readHeader(file: InputFile, options: CsvOptions): Promise<Header> {
+export async function readHeader(file: InputFile, options: CsvReading): Promise<Header> {
   const refuse = (cause: string): never => {
     throw new FerrylineError("refused", `Cannot read ${file.place} as CSV: ${cause}.`);
   };

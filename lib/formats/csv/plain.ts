@@ -1,7 +1,7 @@
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { EncodedRows } from "../../contracts/rows.ts";
 import { BATCH_BYTES } from "../../rows/batch.ts";
-import type { ByteRange, InputFile } from "../format.ts";
+import type { Range, InputFile } from "../format.ts";
 import { COMMA, CR, LF, QUOTE } from "./bytes.ts";
 
 const BACKSLASH = 0x5c;
@@ -43,7 +43,7 @@ function notPlain(file: InputFile): FerrylineError {
 /** Gives a range's records as they are. Throws `data` at anything that needs the full scan. */
 export async function* passPlain(
   file: InputFile,
-  range: ByteRange,
+  range: Range,
   stepBytes: number,
 ): AsyncIterable<{ batch: EncodedRows; end: number }> {
   const blockBytes = Math.min(BATCH_BYTES, stepBytes);
