@@ -4,7 +4,10 @@ import type { FileReader } from "./format.ts";
  * `FileReader.cut` for a text file. `boundaryAfter` guesses at a record's start soon after an offset and before the
  * file's end, and answers undefined when it finds none.
  */
-export function cutText(size: number, boundaryAfter: (offset: number) => Promise<number | undefined>): FileReader["cut"] {
+export function cutText(
+  size: number,
+  boundaryAfter: (offset: number) => Promise<number | undefined>,
+): FileReader["cut"] {
   return async (start, bytes) => {
     // What is left is shared evenly, so that no worker ends up with a sliver.
     const evenShare = Math.ceil((size - start) / Math.ceil((size - start) / bytes));

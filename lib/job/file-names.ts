@@ -44,5 +44,7 @@ export function partsOfName(path: string): NameParts {
 
 function cutExtension(name: string): { stem: string; extension: string } {
   const dot = name.lastIndexOf(".");
-  return dot > 0 ? { stem: name.slice(0, dot), extension: name.slice(dot).toLowerCase() } : { stem: name, extension: "" };
+  return dot > 0
+    ? { stem: name.slice(0, dot), extension: name.slice(dot).toLowerCase() }
+    : { stem: name, extension: "" };
 }

@@ -48,7 +48,8 @@ export function rowFormatOf(key: string, side: FileSide): RowFormatName | undefi
   const named = names.every(({ format }) => format === names[0]!.format) ? names[0]?.format : undefined;
   const format = side.format ?? named ?? configured[0];
   const idle = configured.find((name) => name !== format);
-  if (idle) throw invalid(`${key}.${idle}`, `has no effect, as the format is ${format}. Remove it, or set ${key}.format.`);
+  if (idle)
+    throw invalid(`${key}.${idle}`, `has no effect, as the format is ${format}. Remove it, or set ${key}.format.`);
 
   const foreign = names.find(({ extension }) => FOREIGN_EXTENSION.test(extension));
   if (foreign && !format) {

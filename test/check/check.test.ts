@@ -272,7 +272,7 @@ describe("the command", () => {
     cli.write("t.csv", "id\n1\n");
     cli.write("taken", "");
 
-    const { status, report } = await cli.json("copy", "t.csv", "taken/new/", "--check");
+    const { status, report } = await cli.json("copy", "t.csv", "taken/new/out.tsv", "--check");
 
     expect([status, report.error]).toEqual([1, expect.stringContaining("Files cannot be written")]);
   });
@@ -284,7 +284,7 @@ describe("the command", () => {
     mkdirSync(join(cli.folder, "locked"));
     chmodSync(join(cli.folder, "locked"), 0o555);
 
-    const { status, report } = await cli.json("copy", "t.csv", "locked/new/out.csv", "--check");
+    const { status, report } = await cli.json("copy", "t.csv", "locked/new/out.tsv", "--check");
 
     expect([status, report.error]).toEqual([1, expect.stringContaining("Files cannot be written")]);
   });
@@ -294,7 +294,7 @@ describe("the command", () => {
     const note = `"${"1,looks like a row\n".repeat(6000)}a,b,c\n"`;
     cli.write("t.csv", `id,note\n1,${note}\n2,${note}\n`);
 
-    const { stdout } = await cli.json("copy", "t.csv", "out/", "--check");
+    const { stdout } = await cli.json("copy", "t.csv", "out.tsv", "--check");
 
     expect(JSON.parse(stdout)).toMatchObject({ status: "ready", tables: [{ sample: { rowsRead: 2 } }] });
   });

@@ -149,7 +149,6 @@ describe("a bad record", () => {
   });
 });
 
-
 const spectrum = sharedData("csv-spectrum");
 
 test.skipIf(!spectrum)("csv-spectrum gives its expected values", async () => {

@@ -113,10 +113,7 @@ test.each<[object, object]>([
   ],
   [{ sensitive: { builtIn: false, scan: "all" } }, { sensitive: { builtIn: [], scan: "all" } }],
   [{ sensitive: { builtIn: ["iban"] } }, { sensitive: { builtIn: ["iban"] } }],
-  [
-    lookup({ link: "codes.tsv" }),
-    { lookups: { codes: { source: { path: "jobs/codes.tsv", format: "csv" } } } },
-  ],
+  [lookup({ link: "codes.tsv" }), { lookups: { codes: { source: { path: "jobs/codes.tsv", format: "csv" } } } }],
   [lookup({ link: DATABASE, table: "t", where: "a" }), { lookups: { codes: { source: { where: ["a"] }, key: "k" } } }],
 ])("%j reaches the job", async (changes, part) => {
   expect((await resolve(changes)).job).toMatchObject(part);

@@ -114,7 +114,7 @@ describe("bufferSize", () => {
     const { name, endpoint } = await createBucket();
     const stage = vi.spyOn(S3Store.prototype, "stage");
     onTestFinished(() => stage.mockRestore());
-    const destination = { link: { url: `s3://${name}`, endpoint }, path: "t.csv" };
+    const destination = { link: { url: `s3://${name}`, endpoint }, path: "t.csv", format: "csv" };
 
     await succeeds({
       source: { link: new Cli().write("t.csv", "id\n1\n") },

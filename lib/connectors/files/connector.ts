@@ -8,7 +8,8 @@ import { FileSource } from "./source.ts";
 export function fileConnector(openStore: (link: OpenLink) => FileStore): Connector {
   return {
     source: (link, job) => new FileSource(openStore(link), job.source),
-    destination: (link, job, journal) => new FileDestination(openStore(link), formatToWrite(job.destination), job, journal),
+    destination: (link, job, journal) =>
+      new FileDestination(openStore(link), formatToWrite(job.destination), job, journal),
     files: openStore,
   };
 }

@@ -36,11 +36,15 @@ export async function* planSplits(
 
     if (!single && (start > 0 || file.size > splitBytes)) {
       const reader = await open(file);
-      for (let isLast = false; !isLast; ) {
+      for (let isLast = false; !isLast;) {
         const isStream = reader.extent === Infinity;
         const { end, bytes } = isStream ? { end: Infinity, bytes: file.size } : await reader.cut(start, splitBytes);
         isLast = end >= reader.extent;
-        yield piece([{ ...file, start, end: isLast ? undefined : end }], bytes, isLast ? afterFile : { ...file, start: end });
+        yield piece(
+          [{ ...file, start, end: isLast ? undefined : end }],
+          bytes,
+          isLast ? afterFile : { ...file, start: end },
+        );
         start = end;
       }
       continue;
