@@ -1,7 +1,8 @@
 import { posix, resolve, sep } from "node:path";
 import type { Expander } from "./expander.ts";
 import type { Link } from "./job.ts";
-import { isLoopback, percentDecode } from "./link.ts";
+import { isHttpLink, isLoopback, percentDecode } from "./link.ts";
+import { resolveSecrets } from "./link-secrets.ts";
 import { invalid } from "./mistakes.ts";
 import type { LinkOptions } from "./link-schema.ts";
 
@@ -9,7 +10,12 @@ import type { LinkOptions } from "./link-schema.ts";
 export interface FileLink {
   link: Link;
   base: string;
+  /** The link named no folder, so a path that begins with "/" starts from the server's root and not from `base`. */
+  isWholeServer?: boolean;
 }
+
+/** The folder in which an SFTP or FTP user arrives. */
+export const HOME = "~/";
 
 const LOCAL_ROOT = "file:///";
 
@@ -18,17 +24,24 @@ export async function resolveS3Link(
   key: string,
   address: string,
   options: LinkOptions,
-  expand: Expander,
+  { expand, baseFolder }: { expand: Expander; baseFolder: string },
 ): Promise<FileLink> {
   const [, bucket, path = ""] = /^([\w.-]+)(?:\/(.*))?$/s.exec(address) ?? [];
   if (!bucket) {
     throw invalid(
       key,
-      "names no valid bucket. Write s3://BUCKET/FOLDER/; credentials come from the AWS SDK's settings.",
+      "names no valid bucket. Write s3://BUCKET/FOLDER/; credentials come from the AWS SDK's settings, or accessKeyId and secretAccessKey.",
     );
   }
-  const { endpoint, region, ca } = options;
-  const link = { url: `s3://${bucket}`, tls: s3Tls(key, options), ca, endpoint, region };
+  const { endpoint, region, ca, role, externalId, accessKeyId, secretAccessKey, token } = options;
+  if ((accessKeyId ?? secretAccessKey ?? token) && !(accessKeyId && secretAccessKey)) {
+    throw invalid(key, "has only a part of a key. Give accessKeyId and secretAccessKey together.");
+  }
+  if (externalId && !role) throw invalid(`${key}.externalId`, "is for assuming a role. Add role.");
+  const { link: secrets, typedPassword } = resolveSecrets(key, {}, options, baseFolder);
+  // A typed secret is known by its link's URL, which two endpoints can share.
+  if (typedPassword !== undefined) throw invalid(`${key}.token`, 'cannot be written out. Write "${env:NAME}".');
+  const link = { url: `s3://${bucket}`, tls: s3Tls(key, options), ca, endpoint, region, role, externalId, ...secrets };
   return { link, base: await expand.path(key, path) };
 }
 
@@ -52,6 +65,10 @@ function s3Tls(key: string, { endpoint, tls }: LinkOptions): Link["tls"] {
 export function pathOfFileUrl(key: string, address: string, expand: Expander): Promise<string> {
   const path = /^(?:localhost)?(\/.*)$/s.exec(address)?.[1];
   if (path === undefined) throw invalid(key, "needs three slashes, as in file:///FOLDER/. Or write a plain path.");
+  return pathOfUrl(key, path, expand);
+}
+
+export function pathOfUrl(key: string, path: string, expand: Expander): Promise<string> {
   return expand.path(key, path, (literal) => {
     const decoded = percentDecode(literal);
     if (decoded === undefined)
@@ -60,17 +77,16 @@ export function pathOfFileUrl(key: string, address: string, expand: Expander): P
   });
 }
 
-export function resolveLocalLink(key: string, path: string, options: LinkOptions, baseFolder: string): FileLink {
-  const remote = (["tls", "ca", "endpoint", "region"] as const).find((name) => options[name] !== undefined);
-  if (remote) throw invalid(`${key}.${remote}`, "means nothing for local files. Remove it, or correct the link.");
+export function resolveLocalLink(path: string, baseFolder: string): FileLink {
   const absolute = resolve(baseFolder, path).replaceAll(sep, "/");
   return { link: { url: LOCAL_ROOT, tls: "off" }, base: normalise(namesFolder(path) ? `${absolute}/` : absolute) };
 }
 
 /** A path below the link, from the store's root. An S3 key is literal text, in which ".." is a name like any other. */
-export function pathBelow({ link, base }: FileLink, path: string): string {
-  const joined = asFolder(base) + path.replace(/^\//, "");
-  return link.url === LOCAL_ROOT ? normalise(joined) : joined;
+export function pathBelow({ link, base, isWholeServer }: FileLink, path: string): string {
+  const start = isWholeServer && /^~?\//.test(path) ? "" : asFolder(base);
+  const joined = start + path.replace(/^\//, "");
+  return link.url.startsWith("s3:") || isHttpLink(link) ? joined : normalise(joined);
 }
 
 export function isFolder(path: string): boolean {
@@ -85,6 +101,9 @@ function namesFolder(localPath: string): boolean {
   return /(^|\/)\.{0,2}$/.test(localPath);
 }
 
-function normalise(localPath: string): string {
-  return posix.join("/", localPath, namesFolder(localPath) ? "/" : "").slice(1);
+/** Without "." and "..", and with no "/" in front. */
+export function normalise(path: string): string {
+  // Where the home folder's parent is, only the server knows.
+  if (path.startsWith(HOME)) return HOME + posix.join(".", path.slice(HOME.length), namesFolder(path) ? "/" : "").replace(/^\.\/$/, "");
+  return posix.join("/", path, namesFolder(path) ? "/" : "").slice(1);
 }

@@ -1,7 +1,15 @@
 import type { Link, SecretReference } from "./job.ts";
 
-export function isFileLink(link: Link): boolean {
-  return link.url.startsWith("file:") || link.url.startsWith("s3:");
+export function isFileLink({ url }: Pick<Link, "url">): boolean {
+  return /^(file|s3|sftp|ftps?|s?webhdfs|https?):/i.test(url);
+}
+
+export function isHttpLink({ url }: Link): boolean {
+  return /^https?:/.test(url);
+}
+
+export function isHdfsLink({ url }: Link): boolean {
+  return /^s?webhdfs:/.test(url);
 }
 
 /** `hostname` as `URL` gives it, so with brackets around an IPv6 address. */

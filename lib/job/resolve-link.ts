@@ -4,6 +4,7 @@ import { pathOfFileUrl, resolveLocalLink, resolveS3Link, type FileLink } from ".
 import { closest, invalid, isWord, NOT_AVAILABLE, oneOf } from "./mistakes.ts";
 import { checkFamily } from "./parse.ts";
 import { linkSchema, type LinkOptions } from "./link-schema.ts";
+import { resolveServerLink, SERVER_OPTIONS } from "./server-link.ts";
 
 /** A database's `base` is empty. */
 export interface ResolvedLink extends FileLink {
@@ -22,7 +23,8 @@ const DATABASE_SCHEMES = new Map([
   ["mysql", "mysql"],
   ["mariadb", "mysql"],
 ]);
-const USE_A_URL = "Use postgres://, mysql://, s3://, file:// or a local path.";
+const USE_A_URL = "Use postgres://, mysql://, s3://, sftp://, ftp://, ftps://, webhdfs://, https://, file:// or a local path.";
+const S3_OPTIONS = ["tls", "ca", "endpoint", "region", "accessKeyId", "secretAccessKey", "token", "role", "externalId"];
 
 /** Taken for a path, a mangled URL or connection string would be stored and shown, with its password. */
 const MANGLED_URL = /:\/\/|^\s*[a-z][a-z\d]+:\/|^[^/]*:.*@|\b(password|pwd)\s*=/is;
@@ -63,8 +65,9 @@ export async function resolveLink(
 async function resolveUrl(
   key: string,
   options: LinkOptions,
-  { expand, baseFolder }: LinkContext,
+  context: LinkContext,
 ): Promise<Omit<ResolvedLink, "readOnly">> {
+  const { expand, baseFolder } = context;
   const [, spelling, address = ""] = /^([a-z][a-z\d+]*):\/\/(.*)$/is.exec(options.url) ?? [];
   const scheme = spelling?.toLowerCase();
   const databaseScheme = DATABASE_SCHEMES.get(scheme ?? "");
@@ -72,13 +75,23 @@ async function resolveUrl(
     checkFamily(key, linkSchema, options, "database");
     return { ...resolveDatabaseLink(key, databaseScheme, address, options), base: "" };
   }
-  if (scheme && scheme !== "s3" && scheme !== "file") {
+  const known = scheme === "s3" ? S3_OPTIONS : SERVER_OPTIONS.get(scheme ?? "");
+  if (scheme === "hdfs") throw invalid(key, "uses hdfs://. Write webhdfs://, with the NameNode's HTTP port.");
+  if (scheme && !known && scheme !== "file") {
     throw invalid(key, `uses ${scheme}://, which ${NOT_AVAILABLE}. ${USE_A_URL}`);
   }
   if (!scheme && MANGLED_URL.test(options.url)) throw invalid(key, `is neither a URL nor a path. ${USE_A_URL}`);
 
-  checkFamily(key, linkSchema, options, "files");
-  if (scheme === "s3") return resolveS3Link(key, address, options, expand);
+  refuseOthers(key, options, known ?? [], known ? `${scheme}://` : "local files");
+  if (scheme === "s3") return resolveS3Link(key, address, options, context);
+  if (known) return resolveServerLink(key, scheme!, address, options, context);
   const path = await (scheme ? pathOfFileUrl(key, address, expand) : expand.path(key, options.url));
-  return resolveLocalLink(key, path, options, baseFolder);
+  return resolveLocalLink(path, baseFolder);
+}
+
+function refuseOthers(key: string, options: LinkOptions, known: string[], store: string): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined || ["url", "readOnly", ...known].includes(name)) continue;
+    throw invalid(`${key}.${name}`, `means nothing for ${store}. Remove it, or correct the link.`);
+  }
 }
