@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { FerrylineError } from "../lib/contracts/errors.ts";
 import type { Job } from "../lib/job/job.ts";
+import { isFileLink } from "../lib/job/link.ts";
 import { resolveJob } from "../lib/job/resolve.ts";
 import type { StartRequest } from "../lib/service/operations.ts";
 
@@ -43,7 +44,7 @@ export async function copyRequest(from: string, to: string, flags: CopyFlags): P
 }
 
 function isFileLocation(location: string): boolean {
-  return /^(s3|file):\/\//i.test(location) || !location.includes("://");
+  return isFileLink({ url: location }) || !location.includes("://");
 }
 
 function selection(tables: string[]): { table: string } | { tables: string[] } {

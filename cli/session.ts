@@ -29,7 +29,9 @@ export function printReport(flags: CommonFlags, report: RunReport): void {
 export function printError(json: boolean, error: unknown): number {
   const { kind, message: full } = toFailure(error);
   // It may repeat an argument, and a URL may have been typed where a job or a run belongs.
-  const message = full.replace(/(:\/\/?[^\s:/@]*:)\S*@/g, "$1…@").replace(/(password=)[^'"\s]*/gi, "$1…");
+  const message = full
+    .replace(/(:\/\/?[^\s:/@]*:)\S*@/g, "$1…@")
+    .replace(/(password=|:\/\/[^\s?]*\?)[^'"\s]*/gi, "$1…");
   process.stderr.write(`Error: ${printable(message)}\n`);
   if (json) {
     const rows = { rowsRead: 0, rowsWritten: 0, rowsDirty: 0, rowsSkipped: 0 };

@@ -15,6 +15,7 @@ export const bundleOptions = {
   minifySyntax: true,
   // Node 20 has no `navigator`, and pg then loads all of `fetch` to find out where it runs.
   define: { navigator: JSON.stringify({ userAgent: "Node.js" }) },
-  external: ["pg-native"],
+  // Optional native parts, which their packages do without.
+  external: ["pg-native", "cpu-features", "*.node"],
   logLevel: "warning",
 } satisfies BuildOptions;

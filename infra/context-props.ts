@@ -1,5 +1,6 @@
 import { Annotations, Duration, type Stack } from "aws-cdk-lib";
 import { SecurityGroup, Subnet, Vpc } from "aws-cdk-lib/aws-ec2";
+import { Role } from "aws-cdk-lib/aws-iam";
 import { Bucket, type IBucket } from "aws-cdk-lib/aws-s3";
 import { Secret } from "aws-cdk-lib/aws-secretsmanager";
 import type { FerrylineProps } from "./props.ts";
@@ -18,6 +19,7 @@ export function contextProps(stack: Stack): FerrylineProps {
         ? Secret.fromSecretCompleteArn(stack, `Secret${index}`, secret)
         : Secret.fromSecretNameV2(stack, `Secret${index}`, secret),
     ),
+    roles: listAt(stack, "roles")?.map((arn, index) => Role.fromRoleArn(stack, `Role${index}`, arn)),
     workerMemory: numberAt(stack, "workerMemory"),
     workerTimeout: timeoutSeconds === undefined ? undefined : Duration.seconds(timeoutSeconds),
     maxWorkers: numberAt(stack, "maxWorkers"),

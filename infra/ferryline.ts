@@ -69,6 +69,7 @@ export class Ferryline extends Construct implements IConnectable {
       grantRunStore(stateBucket, handler);
       for (const bucket of props.writeBuckets ?? []) grantExporting(bucket, handler);
       for (const secret of props.secrets ?? []) secret.grantRead(handler);
+      for (const role of props.roles ?? []) role.grant(handler.grantPrincipal, "sts:AssumeRole");
       return handler;
     };
 

@@ -1,5 +1,6 @@
 import type { Duration } from "aws-cdk-lib";
 import type { ISecurityGroup, IVpc, SubnetSelection } from "aws-cdk-lib/aws-ec2";
+import type { IRole } from "aws-cdk-lib/aws-iam";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
 
@@ -21,6 +22,8 @@ export interface FerrylineProps {
   readonly writeBuckets?: IBucket[];
   /** Secrets that links may name. */
   readonly secrets?: ISecret[];
+  /** Roles that S3 links may assume. */
+  readonly roles?: IRole[];
 
   /**
    * In MB, from 512 to 10,240.

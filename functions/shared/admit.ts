@@ -1,9 +1,7 @@
 import { FerrylineError } from "../../lib/contracts/errors.ts";
 import type { Job, Link } from "../../lib/job/job.ts";
-import { percentDecode } from "../../lib/job/link.ts";
+import { percentDecode, secretsOfLink } from "../../lib/job/link.ts";
 import { linksOf, secretsOf } from "../../lib/job/references.ts";
-
-const USE_A_SECRET = "Put the password in Secrets Manager, and name it in the job file's link: secret: NAME.";
 
 /** Throws for a job that a stack cannot run. The CLI checks what it can without knowing the state bucket. */
 export function admitToStack(job: Job, stateBucket?: string): void {
@@ -24,15 +22,19 @@ function keyOf(job: Job, link: Link): string {
 }
 
 function objectionTo(link: Link, stateBucket: string | undefined): string | undefined {
-  const { url, password } = link;
+  const { url } = link;
   if (url.startsWith("file:")) {
     return "is a local path, which a stack cannot reach. Use an s3:// link, or run the job without --stack.";
   }
-  if (password && "env" in password) {
-    return `takes its password from \${env:${password.env}}, and a stack does not have your environment. ${USE_A_SECRET}`;
+  for (const [name, reference] of secretsOfLink(link)) {
+    const written = name === "password" ? "secret: NAME" : `${name}: { secret: NAME }`;
+    const fix = `Put the ${name} in Secrets Manager, and name it in the job file's link: ${written}.`;
+    if ("env" in reference) {
+      return `takes its ${name} from \${env:${reference.env}}, and a stack does not have your environment. ${fix}`;
+    }
+    if ("file" in reference) return `takes its ${name} from a file, and a stack does not have your files. ${fix}`;
+    if ("typed" in reference) return `has a typed ${name}, which a stack would have to store. ${fix}`;
   }
-  if (password && "typed" in password)
-    return `has a typed password, which a stack would have to store. ${USE_A_SECRET}`;
   if (stateBucket !== undefined && reaches(link, stateBucket)) {
     return `is the stack's state bucket, ${stateBucket}, which no job may read or write. Use another bucket.`;
   }

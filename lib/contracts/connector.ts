@@ -1,11 +1,11 @@
-import type { Job, Link } from "../job/job.ts";
+import type { Job, Link, SecretName } from "../job/job.ts";
 import type { Destination, Journal } from "./destination.ts";
 import type { FileStore } from "./file-store.ts";
 import type { Memory, Source } from "./source.ts";
 
 /** A link with its credentials looked up. It lives in memory only. */
 export interface OpenLink extends Link {
-  credentials: { user?: string; password?: string };
+  credentials: Partial<Record<"user" | "password" | SecretName, string>>;
 }
 
 /** What each system's `connector.ts` exports as `connector`. No call connects. */

@@ -1,10 +1,9 @@
 // No message here repeats any part of a URL that could be a piece of its password.
 import type { Link } from "./job.ts";
-import { environmentReference, isLoopback, percentDecode } from "./link.ts";
+import { isLoopback, percentDecode } from "./link.ts";
+import { onePassword, readPassword } from "./link-secrets.ts";
 import { invalid, isWord } from "./mistakes.ts";
 import type { LinkOptions } from "./link-schema.ts";
-
-type Password = { reference?: Link["password"]; typed?: string };
 
 /** Stricter than `URL`, which reads `app:12/34@host/db` as a port and a path and would store that password. */
 const ADDRESS =
@@ -50,29 +49,11 @@ export function resolveDatabaseLink(
     else if (/^ssl-?mode$/i.test(name)) modes.add(tlsOfMode(key, value, loopback));
     else throw unknownParameter(key, name, query);
   }
-  if (options.password) passwords.push(readPassword(`${key}.password`, options.password, (text) => text));
-  if (options.secret) passwords.push({ reference: { secret: options.secret } });
-  if (passwords.length > 1) throw invalid(key, "has more than one password. Keep one: in the URL, password or secret.");
+  const { reference, typed } = onePassword(key, passwords, options);
   if (modes.size > 1) throw invalid(key, "has a tls option and a URL that disagree. Keep one of them.");
 
   const [tls = loopback && !options.ca ? "off" : "verify"] = modes;
-  const { reference, typed } = passwords[0] ?? {};
   return { link: { url: url.href, password: reference, tls, ca: options.ca }, typedPassword: typed };
-}
-
-function readPassword(key: string, written: string, decode: (text: string) => string | undefined): Password {
-  const reference = environmentReference(written);
-  if (reference) return { reference };
-  if (/(?<!\$)\$\{(env:|.*\})/.test(written)) {
-    throw invalid(
-      key,
-      "has a password with ${…} in it. Write ${env:NAME} as the whole password, or $${ for a literal ${.",
-    );
-  }
-  const typed = decode(written.replaceAll("$${", () => "${"));
-  if (typed === undefined)
-    throw invalid(key, "has a password with a % that begins no escape. In a URL, write % as %25.");
-  return typed === "" ? {} : { reference: { typed: true }, typed };
 }
 
 function tlsOfMode(key: string, mode: string, loopback: boolean): Link["tls"] {

@@ -104,6 +104,7 @@ function namesFolder(localPath: string): boolean {
 /** Without "." and "..", and with no "/" in front. */
 export function normalise(path: string): string {
   // Where the home folder's parent is, only the server knows.
-  if (path.startsWith(HOME)) return HOME + posix.join(".", path.slice(HOME.length), namesFolder(path) ? "/" : "").replace(/^\.\/$/, "");
+  if (path.startsWith(HOME))
+    return HOME + posix.join(".", path.slice(HOME.length), namesFolder(path) ? "/" : "").replace(/^\.\/$/, "");
   return posix.join("/", path, namesFolder(path) ? "/" : "").slice(1);
 }

@@ -5,9 +5,13 @@ export type SqlTemplate = (string | { value: string })[];
 
 export type SecretReference = { env: string } | { secret: string };
 
+export type LinkSecret = SecretReference | { file: string } | { typed: true };
+
+export type SecretName = "privateKey" | "passphrase" | "token" | "query" | "accessKeyId" | "secretAccessKey";
+
 /** How to reach a system. Holds references to secrets, never secrets. */
 export interface Link {
-  /** With no password and no query. For a file store, its root alone: `file:///` or `s3://BUCKET`. */
+  /** With no password and no query. For a file store, its root alone: `file:///`, `s3://BUCKET`, `sftp://USER@HOST`. */
   url: string;
   password?: SecretReference | { typed: true };
   /** Its name in the job's `links`. */
@@ -17,6 +21,14 @@ export interface Link {
   ca?: string;
   endpoint?: string;
   region?: string;
+  /** A file store's secrets other than its password. At most one of all these is typed. */
+  secrets?: Partial<Record<SecretName, LinkSecret>>;
+  role?: string;
+  externalId?: string;
+  /** SHA-256 fingerprints, or public keys in Base64. Absent: what `known_hosts` says. */
+  hostKeys?: string[] | "unverified";
+  connections?: number;
+  parameters?: Record<string, string>;
 }
 
 interface FileSide {

@@ -60,7 +60,11 @@ export const linkSchema = section(
     ),
     privateKey: optional(secretOption, "SFTP: the user's key, in OpenSSH, PEM or PuTTY form.", "files"),
     passphrase: optional(secretOption, "SFTP: what opens that key.", "files"),
-    connections: optional(wholeNumber(1, 32), "FTP: the most connections that one worker opens. The default is 4.", "files"),
+    connections: optional(
+      wholeNumber(1, 32),
+      "FTP: the most connections that one worker opens. The default is 4.",
+      "files",
+    ),
     token: optional(secretOption, "HTTP: a bearer token. WebHDFS: a delegation token. S3: a session token.", "files"),
     query: optional(secretOption, "HTTP: a query string that is secret, such as a signature.", "files"),
     parameters: optional(

@@ -65,7 +65,10 @@ export function resolveSecrets(
     typed.push(written as string);
   }
   if (typed.length > 1) {
-    throw invalid(key, `has more than one of a password, a token and a query written out. For the others: ${BY_REFERENCE}`);
+    throw invalid(
+      key,
+      `has more than one of a password, a token and a query written out. For the others: ${BY_REFERENCE}`,
+    );
   }
   const link = { password: password.reference, secrets: Object.keys(secrets).length > 0 ? secrets : undefined };
   return { link, typedPassword: typed[0] };

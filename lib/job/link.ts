@@ -1,4 +1,4 @@
-import type { Link, SecretReference } from "./job.ts";
+import type { Link, LinkSecret, SecretName, SecretReference } from "./job.ts";
 
 export function isFileLink({ url }: Pick<Link, "url">): boolean {
   return /^(file|s3|sftp|ftps?|s?webhdfs|https?):/i.test(url);
@@ -10,6 +10,10 @@ export function isHttpLink({ url }: Link): boolean {
 
 export function isHdfsLink({ url }: Link): boolean {
   return /^s?webhdfs:/.test(url);
+}
+
+export function secretsOfLink({ password, secrets }: Link): [SecretName | "password", LinkSecret][] {
+  return Object.entries({ ...(password && { password }), ...secrets }) as [SecretName | "password", LinkSecret][];
 }
 
 /** `hostname` as `URL` gives it, so with brackets around an IPv6 address. */

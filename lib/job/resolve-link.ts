@@ -23,7 +23,8 @@ const DATABASE_SCHEMES = new Map([
   ["mysql", "mysql"],
   ["mariadb", "mysql"],
 ]);
-const USE_A_URL = "Use postgres://, mysql://, s3://, sftp://, ftp://, ftps://, webhdfs://, https://, file:// or a local path.";
+const USE_A_URL =
+  "Use postgres://, mysql://, s3://, sftp://, ftp://, ftps://, webhdfs://, https://, file:// or a local path.";
 const S3_OPTIONS = ["tls", "ca", "endpoint", "region", "accessKeyId", "secretAccessKey", "token", "role", "externalId"];
 
 /** Taken for a path, a mangled URL or connection string would be stored and shown, with its password. */

@@ -40,9 +40,11 @@ export async function resolveServerLink(
   { expand, baseFolder }: { expand: Expander; baseFolder: string },
 ): Promise<FileLink & { typedPassword?: string }> {
   const { user = "", password, host = "", path = "", query } = ADDRESS.exec(address)?.groups ?? {};
-  const mayHoldPassword = !user && /:\d+$/.test(host) && (path + (query ?? "")).includes("@") && !/^http/.test(scheme);
-  if (!host || !URL.canParse(`${scheme}://${host}`) || !/^[^\p{Cc}]*$/u.test(percentDecode(user) ?? "\0") || mayHoldPassword) {
-    const escapes = "@ / ? # % in a name or password as %40 %2F %3F %23 %25";
+  // What was taken for the host may then be a piece of the password.
+  const isAmbiguous = (password !== undefined || /:\d+$/.test(host)) && `${path}${query}`.includes("@");
+  const isUserText = /^\P{Cc}*$/u.test(percentDecode(user) ?? "\0");
+  if (!host || !URL.canParse(`${scheme}://${host}`) || !isUserText || isAmbiguous) {
+    const escapes = "@ / ? # % in a name, password or path as %40 %2F %3F %23 %25";
     throw invalid(key, `is not a valid URL. Write ${scheme}://USER:PASSWORD@HOST:PORT/PATH, with ${escapes}.`);
   }
   if (user.includes("${")) throw invalid(key, "cannot hold ${…} in its user's name.");
@@ -78,7 +80,9 @@ export async function resolveServerLink(
 function withQuery(key: string, scheme: string, query: string, written: LinkOptions): LinkOptions {
   const known = IN_URL.filter((name) => SERVER_OPTIONS.get(scheme)!.includes(name));
   const options: Record<string, unknown> = { ...written };
-  const parameters = scheme.startsWith("http") ? [["query", query]] : query.split("&").map((each) => each.split(/=(.*)/s));
+  const parameters = scheme.startsWith("http")
+    ? [["query", query]]
+    : query.split("&").map((each) => each.split(/=(.*)/s));
   for (const [name = "", text = ""] of parameters) {
     const value = scheme.startsWith("http") ? text : percentDecode(text);
     if (!value || !(scheme.startsWith("http") || known.includes(name as Option))) {
@@ -88,14 +92,20 @@ function withQuery(key: string, scheme: string, query: string, written: LinkOpti
     if (name === "query" && value.includes("${") && !environmentReference(value)) {
       throw invalid(key, "has ${…} inside its query. Put what varies under parameters, and a secret under query.");
     }
-    options[name] = name === "privateKey" && !environmentReference(value) && !value.includes("\n") ? { file: value } : value;
+    options[name] =
+      name === "privateKey" && !environmentReference(value) && !value.includes("\n") ? { file: value } : value;
   }
   const [issue] = linkSchema.safeParse(options).error?.issues ?? [];
   if (issue) throw invalid(`${key}.${String(issue.path[0])}`, issue.message);
   return options as LinkOptions;
 }
 
-function tlsOf(key: string, url: URL, { tls, ca }: LinkOptions, proof: Pick<Link, "password" | "secrets">): Link["tls"] {
+function tlsOf(
+  key: string,
+  url: URL,
+  { tls, ca }: LinkOptions,
+  proof: Pick<Link, "password" | "secrets">,
+): Link["tls"] {
   const scheme = url.protocol.slice(0, -1);
   const isLocal = isLoopback(url.hostname);
   if (scheme === "sftp") return "off";

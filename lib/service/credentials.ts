@@ -1,6 +1,9 @@
+import { readFile } from "node:fs/promises";
+import { homedir } from "node:os";
 import type { OpenLink } from "../contracts/connector.ts";
-import { FerrylineError } from "../contracts/errors.ts";
-import type { Link, SecretReference, Side } from "../job/job.ts";
+import { errorCode, FerrylineError } from "../contracts/errors.ts";
+import type { Link, LinkSecret, SecretReference, Side } from "../job/job.ts";
+import { secretsOfLink } from "../job/link.ts";
 
 /** Where this process finds what links refer to. Nothing in it is ever stored. */
 export interface Keyring {
@@ -26,19 +29,46 @@ export async function readKey(reference: SecretReference, keyring: Keyring): Pro
 }
 
 export async function openLink(link: Link, side: Side, keyring: Keyring): Promise<OpenLink> {
-  const reference = link.password;
-  if (!reference) return { ...link, credentials: {} };
-  if ("secret" in reference) {
-    const { readSecret } = await import("./secrets-manager.ts");
-    return { ...link, credentials: await readSecret(reference.secret) };
+  const credentials: OpenLink["credentials"] = {};
+  for (const [name, reference] of secretsOfLink(link)) {
+    if ("secret" in reference) {
+      const { user, password } = await (await import("./secrets-manager.ts")).readSecret(reference.secret);
+      Object.assign(credentials, name === "password" ? { user, password } : { [name]: password });
+    } else {
+      credentials[name] = await readAtHand(`The ${name} of ${link.url}`, reference, link, side, keyring);
+    }
   }
+  return { ...link, credentials };
+}
 
-  const password = "env" in reference ? keyring.environment[reference.env] : keyring.typed.get(link.url);
-  if (password !== undefined) return { ...link, credentials: { password } };
+/** Throws unless this process has those of a link's secrets that it must bring itself. */
+export async function requireSecrets(link: Link, side: Side, keyring: Keyring): Promise<void> {
+  for (const [name, reference] of secretsOfLink(link)) {
+    if (!("secret" in reference)) await readAtHand(`The ${name} of ${link.url}`, reference, link, side, keyring);
+  }
+}
+
+async function readAtHand(
+  what: string,
+  reference: Exclude<LinkSecret, { secret: string }>,
+  link: Link,
+  side: Side,
+  keyring: Keyring,
+): Promise<string> {
+  if ("file" in reference) {
+    try {
+      return (await readFile(reference.file.replace(/^~/, homedir), "utf8")).replace(/\r?\n$/, "");
+    } catch (error) {
+      const problem = `should be in the file ${reference.file}, which cannot be read (${errorCode(error)})`;
+      throw new FerrylineError("invalid", `${what} ${problem}.`);
+    }
+  }
+  const secret = "env" in reference ? keyring.environment[reference.env] : keyring.typed.get(link.url);
+  if (secret !== undefined) return secret;
   throw new FerrylineError(
     "invalid",
     "env" in reference
-      ? `The password of ${link.url} should be in the environment variable ${reference.env}, which is not set.`
-      : `The password of ${link.url} was typed, so it was not stored. Give it again in ${passwordVariable(side)}.`,
+      ? `${what} should be in the environment variable ${reference.env}, which is not set.`
+      : `${what} was typed, so it was not stored. Give it again in ${passwordVariable(side)}.`,
   );
 }

@@ -13,7 +13,7 @@ import { Turn } from "../engine/turn.ts";
 import type { Job, Side, TypedPasswords } from "../job/job.ts";
 import type { Claim, Ending } from "../store/records.ts";
 import type { RunState } from "../store/run-state.ts";
-import { openLink, passwordVariable, type Keyring } from "./credentials.ts";
+import { passwordVariable, requireSecrets, type Keyring } from "./credentials.ts";
 import { dirtyPage, type DirtyPage, type DirtyRequest } from "./dirty-pages.ts";
 import type { Operations, StartRequest } from "./operations.ts";
 import { reportOf } from "./report.ts";
@@ -212,9 +212,6 @@ export class RunService implements Operations {
   }
 
   async #requirePasswords(job: Job, sides: Side[]): Promise<void> {
-    for (const side of sides) {
-      const { link } = job[side];
-      if (link.password && !("secret" in link.password)) await openLink(link, side, this.#host.keyring);
-    }
+    for (const side of sides) await requireSecrets(job[side].link, side, this.#host.keyring);
   }
 }

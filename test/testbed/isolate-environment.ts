@@ -1,10 +1,10 @@
 import { devNull } from "node:os";
 import type { S3Server } from "./servers/addresses.ts";
 
-/** Keeps this process and its children away from the developer's own AWS account and databases. */
+/** Keeps this process and its children away from the developer's own AWS account, databases and SSH agent. */
 export function isolateEnvironment(minio: S3Server): void {
   for (const name of Object.keys(process.env)) {
-    if (/^(AWS_|AMAZON_|CDK_DEFAULT_|PG[A-Z]|MYSQL_)/.test(name)) delete process.env[name];
+    if (/^(AWS_|AMAZON_|CDK_DEFAULT_|PG[A-Z]|MYSQL_|SSH_)/.test(name)) delete process.env[name];
   }
   Object.assign(process.env, {
     AWS_ACCESS_KEY_ID: minio.accessKeyId,

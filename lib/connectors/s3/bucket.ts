@@ -9,9 +9,10 @@ import {
 } from "@aws-sdk/client-s3";
 import type { Link } from "../../job/job.ts";
 import { interrupted } from "../files/store-errors.ts";
+import { credentialsOf, type Identity } from "./credentials.ts";
 import { classify, redirectedRegion, statusOf } from "./errors.ts";
 
-export interface BucketOptions extends Partial<Pick<Link, "endpoint" | "region" | "tls" | "ca">> {
+export interface BucketOptions extends Partial<Pick<Link, "endpoint" | "region" | "tls" | "ca">>, Identity {
   bucket: string;
 }
 
@@ -32,12 +33,14 @@ export class Bucket {
   readonly name: string;
   readonly endpoint: string | undefined;
   readonly #trust: { ca?: string; rejectUnauthorized: boolean };
+  readonly #identity: Identity;
   #region: string | undefined;
   #client: Promise<S3Client> | undefined;
   #opened: S3Client[] = [];
   #closing = closingSignal();
 
-  constructor({ bucket, endpoint, region, tls, ca }: BucketOptions) {
+  constructor({ bucket, endpoint, region, tls, ca, credentials, role, externalId }: BucketOptions) {
+    this.#identity = { credentials, role, externalId };
     this.#trust = { ca, rejectUnauthorized: tls !== "unverified" };
     this.name = bucket;
     this.endpoint = endpoint || process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL || undefined;
@@ -108,17 +111,18 @@ export class Bucket {
   async #connect(): Promise<S3Client> {
     // Node 20 is supported here, and the SDK's notice about it would land in the middle of the progress bar.
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+    // A limit on silence, not on a request's length, which depends on the size and the line.
+    const requestHandler = { connectionTimeout: 5_000, socketTimeout: 60_000, httpsAgent: this.#trust };
+    const connection = { region: this.#region, endpoint: this.endpoint, requestHandler };
     const client = new S3Client({
-      region: this.#region,
-      endpoint: this.endpoint,
+      ...connection,
+      credentials: credentialsOf(this.#identity, connection),
       forcePathStyle: this.endpoint !== undefined,
       // Checksums are added by hand: some of the SDK's own are computed in plain JavaScript.
       requestChecksumCalculation: "WHEN_REQUIRED",
       responseChecksumValidation: "WHEN_REQUIRED",
       // It costs a new connection for every part.
       expectContinueHeader: false,
-      // A limit on silence, not on a request's length, which depends on the size and the line.
-      requestHandler: { connectionTimeout: 5_000, socketTimeout: 60_000, httpsAgent: this.#trust },
     });
     this.#opened.push(client);
     if (await client.config.region().catch(() => this.#region)) return client;
