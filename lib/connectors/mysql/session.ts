@@ -5,7 +5,7 @@ import { FerrylineError, networkErrorKind } from "../../contracts/errors.ts";
 import type { Relation, Session, TextRow } from "../sql/dialect.ts";
 import { CONNECT_TIMEOUT_MILLISECONDS, connectError, endpointOf } from "../sql/endpoint.ts";
 import { isDataState, SqlError, type Condition } from "../sql/errors.ts";
-import { readRelation } from "./catalogue.ts";
+import { readRelations } from "./catalogue.ts";
 import { zoneLiteral } from "./syntax.ts";
 import { isBinaryField } from "./types.ts";
 
@@ -172,8 +172,15 @@ export class MysqlSession implements Session {
     });
   }
 
-  relation(name: { schema?: string; name: string }): Promise<Relation | undefined> {
-    return readRelation(this, this.connection.identity, { schema: name.schema ?? this.defaultSchema, name: name.name });
+  async relation(name: { schema?: string; name: string }): Promise<Relation | undefined> {
+    return (await this.relations([name]))[0];
+  }
+
+  relations(names: { schema?: string; name: string }[]): Promise<(Relation | undefined)[]> {
+    return readRelations(
+      this,
+      names.map(({ schema = this.defaultSchema, name }) => ({ schema, name })),
+    );
   }
 
   close(): void {

@@ -40,7 +40,7 @@ function column(name: string, nullable: boolean, { declaration, builtIn, labels,
   return { name, type, nullable, native: { family: FAMILY, declaration, builtIn } };
 }
 
-async function json<T>(session: Session, sql: string): Promise<T[]> {
+export async function json<T>(session: Session, sql: string): Promise<T[]> {
   return (await session.query(sql)).map(([text]) => JSON.parse(text!) as T);
 }
 
@@ -76,6 +76,7 @@ export function tree(oid: string): string {
 }
 
 interface RelationFacts extends TableName {
+  place: number;
   kind: string;
   address: string;
   hasHeirs: boolean;
@@ -84,21 +85,27 @@ interface RelationFacts extends TableName {
   size: { bytes: number; heapBytes: number; pages: number; density: number | null; foreign: boolean };
 }
 
-export async function readRelation(
+export async function readRelations(
   session: Session,
   version: number,
-  { schema, name }: { schema?: string; name: string },
-): Promise<Relation | undefined> {
-  const path = schema === undefined ? syntax.name(name) : qualified(syntax, { schema, name });
-  const [facts] = await json<RelationFacts>(
+  names: { schema?: string; name: string }[],
+): Promise<(Relation | undefined)[]> {
+  if (names.length === 0) return [];
+  const wanted = names.map(({ schema, name }, place) => {
+    const path = schema === undefined ? syntax.name(name) : qualified(syntax, { schema, name });
+    return `(${place}, ${syntax.text(path)}, ${syntax.text(name)})`;
+  });
+  const found = await json<RelationFacts>(
     session,
     `SELECT json_build_object(
-       'schema', n.nspname, 'name', c.relname, 'kind', c.relkind,
+       'place', wanted.place, 'schema', n.nspname, 'name', c.relname, 'kind', c.relkind,
        'address', concat_ws(':', 'postgres', extract(epoch FROM pg_postmaster_start_time()), current_database(), c.oid),
        'hasHeirs', c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
        'columns', (SELECT json_agg(json_build_object(
            'name', a.attname, 'nullable', NOT a.attnotnull, 'generated', a.attgenerated <> '',
            'hasDefault', a.atthasdef OR a.attidentity <> '' OR (SELECT typdefault IS NOT NULL FROM pg_type WHERE oid = a.atttypid),
+           'counts', a.attidentity <> '' OR a.atthasdef AND (SELECT pg_get_expr(adbin, adrelid) LIKE 'nextval(%'
+             FROM pg_attrdef WHERE adrelid = c.oid AND adnum = a.attnum),
            'type', ${typeFacts("a.atttypid", "a.atttypmod")}) ORDER BY a.attnum)
          FROM pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped),
        'keys', (SELECT json_agg(key ORDER BY "primary" DESC, cardinality(columns)) FROM (
@@ -118,11 +125,14 @@ export async function readRelation(
              / sum(t.relpages::float8) FILTER (WHERE t.relpages > 0 AND t.reltuples > 0) / current_setting('block_size')::int,
            'foreign', bool_or(t.relkind = 'f'))
          FROM tree JOIN pg_class t USING (oid)))
-     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-     WHERE c.oid = to_regclass(${syntax.text(path)}) AND c.relname::text = ${syntax.text(name)}::text
-       AND c.relkind IN ('r', 'p', 'v', 'm', 'f')`,
+     FROM (VALUES ${wanted.join(", ")}) AS wanted (place, path, name),
+       -- The limit keeps this a look-up for each name, rather than a join that reads every relation.
+       LATERAL (SELECT oid, relname, relkind, relnamespace FROM pg_class WHERE oid = to_regclass(wanted.path) LIMIT 1) AS c
+       JOIN pg_namespace n ON n.oid = c.relnamespace
+     WHERE c.relname::text = wanted.name AND c.relkind IN ('r', 'p', 'v', 'm', 'f')`,
   );
-  return facts && relationOf(facts, version);
+  const relations = new Map(found.map((facts) => [facts.place, relationOf(facts, version)]));
+  return names.map((_, place) => relations.get(place));
 }
 
 function relationOf(facts: RelationFacts, version: number): Relation {

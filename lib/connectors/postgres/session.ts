@@ -4,7 +4,7 @@ import { errorCode, FerrylineError, networkErrorKind } from "../../contracts/err
 import type { Relation, Session, TextRow } from "../sql/dialect.ts";
 import { CONNECT_TIMEOUT_MILLISECONDS, connectError, endpointOf } from "../sql/endpoint.ts";
 import { isDataState, SqlError, type Condition } from "../sql/errors.ts";
-import { readRelation } from "./catalogue.ts";
+import { readRelations } from "./catalogue.ts";
 import { thriftySocket } from "./socket.ts";
 import { syntax } from "./syntax.ts";
 
@@ -128,8 +128,12 @@ export class PostgresSession implements Session {
     return (await this.#run(sql)).fields;
   }
 
-  relation(name: { schema?: string; name: string }): Promise<Relation | undefined> {
-    return readRelation(this, this.connection.version, name);
+  async relation(name: { schema?: string; name: string }): Promise<Relation | undefined> {
+    return (await this.relations([name]))[0];
+  }
+
+  relations(names: { schema?: string; name: string }[]): Promise<(Relation | undefined)[]> {
+    return readRelations(this, this.connection.version, names);
   }
 
   close(): void {

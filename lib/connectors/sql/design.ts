@@ -1,8 +1,9 @@
+import type { TableDefinition } from "./builder.ts";
 import type { Target } from "../../contracts/destination.ts";
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
-import type { Dialect, TableDefinition, TableName, Writer } from "./dialect.ts";
+import type { Dialect, TableName, Writer } from "./dialect.ts";
 import { existingTarget } from "./existing-target.ts";
 import { findRelation, parseTableName, qualified } from "./names.ts";
 import { newTarget } from "./new-target.ts";

@@ -2,6 +2,7 @@ import type { OpenLink } from "../../contracts/connector.ts";
 import type { Rows } from "../../contracts/rows.ts";
 import type { Column, Encoding, LogicalType, Table } from "../../contracts/schema.ts";
 import type { Hold, ReadOptions } from "../../contracts/source.ts";
+import type { Builder } from "./builder.ts";
 import type { Constraints } from "./constraints.ts";
 
 export type TextRow = (string | null)[];
@@ -16,6 +17,8 @@ export interface RelationColumn extends Column {
   generated: boolean;
   /** An insert that leaves it out still gives it a value. */
   hasDefault: boolean;
+  /** That value comes from a sequence or AUTO_INCREMENT. */
+  counts: boolean;
 }
 
 /** A table or view, as the catalogue has it. */
@@ -58,6 +61,8 @@ export interface Session {
   execute(sql: string): Promise<number>;
   /** With no schema, looks where an unqualified name would. */
   relation(name: { schema?: string; name: string }): Promise<Relation | undefined>;
+  /** Like `relation` for each, in a few round trips however many there are. */
+  relations(names: { schema?: string; name: string }[]): Promise<(Relation | undefined)[]>;
   /** Drops the connection at once, whatever it is doing. */
   close(): void;
 }
@@ -116,42 +121,15 @@ export interface Task {
   recordFailure(expression: string): string;
 }
 
-export interface NewTable {
-  columns: Column[];
-  /** The name that the primary key gets, where the system names it after the table and that name is free. */
-  keyName?: string;
-  notes: string[];
-}
-
-export interface TableDefinition extends Pick<NewTable, "keyName"> {
-  /** The name under which it will be published. */
-  name: string;
-  key: string[];
-}
-
-export interface Writer extends Session {
-  /** Refuses names that the system would cut short or confuse. */
-  designTable(name: TableName, source: Table): Promise<NewTable>;
+export interface Writer extends Session, Builder {
   /** The encoding in which the source's rows can be loaded into these columns as they are. */
   encodingFor(source: Table, columns: (Column | null)[]): Encoding | undefined;
   /** What deleting rows would touch outside the job, or fail to touch inside it. */
   clearHazard(table: TableName, whole: boolean): Promise<string | undefined>;
-  tablesWithPrefix(schema: string, prefix: string): Promise<string[]>;
-
-  /** What follows the columns in `CREATE TABLE`, so that the table is transactional. */
-  readonly tableOptions: string;
   /** Checks deferred constraints now, so that a broken one is not mistaken for a failed commit. */
   readonly checkDeferred?: string;
   readonly constraints: Constraints;
-  /** Without a definition, a staging table. */
-  createWorkTable(work: TableName, columns: Column[], definition?: TableDefinition): string;
-  /** Adds those that the table still lacks, as nullable. Where that commits by itself, does it now and answers nothing. */
-  addColumns(table: TableName, columns: Column[]): Promise<Statement | undefined>;
-  /** Builds what a new table lacked while it was loaded. */
-  completeTable(work: TableName, definition: TableDefinition, columns: Column[]): Promise<Statement[]>;
   insertFrom(target: string, columns: string, work: string): string;
-  /** Statements that give work tables their final names, and whether they can be part of a transaction. */
-  rename(tables: { work: TableName; definition: TableDefinition }[]): { statements: string[]; transactional: boolean };
 
   /** Answers the server's count. Throws an error with the condition `bad-rows` if any value would not arrive as it is. */
   load(

@@ -1,8 +1,9 @@
+import type { TableDefinition } from "./builder.ts";
 import type { Deadline } from "../../contracts/destination.ts";
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column } from "../../contracts/schema.ts";
 import type { SqlTarget } from "./design.ts";
-import type { TableDefinition, TableName, Writer } from "./dialect.ts";
+import type { TableName, Writer } from "./dialect.ts";
 import { conditionOf } from "./errors.ts";
 import { perform, stagedWorkLost, type Action } from "./perform.ts";
 import { PUBLISHED, type WorkArea } from "./work-area.ts";
