@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import type { FileStore } from "../../lib/contracts/file-store.ts";
+import { UploadLost } from "../../lib/connectors/files/store-errors.ts";
+import type { FileStore, StagedFile } from "../../lib/contracts/file-store.ts";
 import { collect, contentsOf, putAll, stores, streamOf, throughJson } from "./harness.ts";
 
 async function stage(store: FileStore, path: string, ...chunks: (string | Buffer)[]) {
@@ -25,7 +26,7 @@ describe.each(stores)("the %s store", (_, create) => {
 
     const listed = await collect(store.list("in/"));
     expect(listed.map(({ path }) => path).sort()).toEqual(Object.keys(files).sort());
-    for (const file of listed) expect(await store.stat(file.path)).toEqual(file);
+    for (const file of listed) expect(await store.stat(file.path)).toMatchObject(file);
     expect(await store.stat("in")).toBeUndefined();
     expect(await contentsOf(store)).toMatchObject(files);
 
@@ -42,6 +43,88 @@ describe.each(stores)("the %s store", (_, create) => {
     expect(await collect(store.list("many/"))).toHaveLength(1010);
     await store.remove(paths);
     expect(await collect(store.list("many/"))).toEqual([]);
+  });
+
+  test("lists in the order of UTF-8 bytes, from any path on", async () => {
+    const { store } = await create();
+    const paths = ["a b", "a-b/c", "a.b", "a/b", "a/c/d", "a0", "b", "\uff5e", "\u{1f600}"].map((name) => `in/${name}`);
+    await putAll(store, Object.fromEntries(paths.toReversed().map((path) => [path, "x"])));
+    const after = async (path?: string) => (await collect(store.list("in/", { after: path }))).map(({ path }) => path);
+    expect(await after()).toEqual(paths);
+    for (const [index, path] of paths.entries()) expect(await after(path)).toEqual(paths.slice(index + 1));
+    expect(await after("in/a/bb")).toEqual(paths.slice(4));
+
+    const pruned = await collect(store.list("in/", { enters: (folder) => folder !== "in/a/" }));
+    const outside = (path: string) => !path.startsWith("in/a/");
+    expect(pruned.map(({ path }) => path).filter(outside)).toEqual(paths.filter(outside));
+    expect(Math.abs(pruned[0]!.modified! - Date.now())).toBeLessThan(120_000);
+  });
+
+  test("replaces only the version that it was told to", async () => {
+    const { store, leftovers } = await create();
+    await putAll(store, { f: "1" });
+    const first = { replacing: (await store.stat("f"))!.version };
+    expect(await store.commit(await stage(store, "f", "22"), first)).toBe(true);
+    const late = await stage(store, "f", "333");
+    expect(await store.commit(late, first)).toBe(false);
+    await store.abort(late);
+    expect(await store.put("f", Buffer.from("4444"), first)).toBe(false);
+    expect(await contentsOf(store)).toEqual({ f: "22" });
+    expect(await store.put("f", Buffer.from("55555"), { replacing: (await store.stat("f"))!.version })).toBe(true);
+    expect(await contentsOf(store)).toEqual({ f: "55555" });
+    expect(await leftovers()).toEqual([]);
+  });
+
+  test("goes on with an upload, whatever a failed or late call wrote", async ({ skip }) => {
+    const { store, leftovers } = await create();
+    if (!store.traits.resumesUploads) skip();
+    const partBytes = 5 * 2 ** 20;
+    const [a, b, c] = [randomBytes(partBytes), randomBytes(partBytes), Buffer.from("end")];
+    const upload = await store.begin("out/f", { owner: "run-1" });
+    const goOn = async (after: StagedFile | undefined, data: AsyncIterable<Buffer>) =>
+      throughJson(await store.stage(upload, data, { partBytes, after }));
+    async function* failing() {
+      yield b;
+      throw new Error("cut");
+    }
+    const first = await goOn(undefined, streamOf(a));
+    await expect(goOn(first, failing())).rejects.toThrow("cut");
+    const whole = await goOn(await goOn(first, streamOf(b)), streamOf(c));
+    await goOn(first, streamOf(b));
+    expect(whole.size).toBe(2 * partBytes + 3);
+    expect(await store.commit(whole, "if-absent")).toBe(true);
+    expect((await store.get("out/f"))!.equals(Buffer.concat([a, b, c]))).toBe(true);
+    await expect(goOn(first, streamOf(b))).rejects.toBeInstanceOf(UploadLost);
+    expect(await leftovers()).toEqual([]);
+  });
+
+  test("has its server check what is written, or else reads an upload back", async () => {
+    const { store } = await create();
+    if (store.traits.checksWrites) {
+      await expect(store.put("f", Buffer.from("x"), "replace", { md5: "0".repeat(32) })).rejects.toThrow();
+    } else {
+      const staged = await stage(store, "f", "0123456789");
+      expect(String(Buffer.concat(await collect(store.readStaged!(staged, 4))))).toBe("456789");
+    }
+    expect(await contentsOf(store)).toEqual({});
+  });
+
+  test("sweeps up one owner's temporary files", async ({ skip }) => {
+    const { store, leftovers } = await create();
+    if (!store.sweep) return skip();
+    const upload = async (owner: string) =>
+      store.stage(await store.begin("out/a/f", { owner }), streamOf(Buffer.from(owner)));
+    const [, kept] = [await upload("run-1"), await upload("run-12")];
+    await store.sweep("out/", "run-1");
+    expect(await leftovers()).toHaveLength(1);
+    await store.commit(kept, "if-absent");
+    expect(await contentsOf(store)).toEqual({ "out/a/f": "run-12" });
+  });
+
+  test("objects to a path that it cannot hold", async () => {
+    const { store } = await create();
+    expect(store.objectionTo("a b/naïve#1?.x")).toBeUndefined();
+    expect(store.objectionTo("x".repeat(9000))).toMatch(/bytes/);
   });
 
   test("gives a folder an address that prefixes its files'", async () => {

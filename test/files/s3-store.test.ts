@@ -45,14 +45,14 @@ test("a missing bucket, a wrong secret and a closed port are told apart", async 
   await expect(storeAt(endpoint).get("f")).rejects.toMatchObject(failure("refused", /credentials were not accepted/));
 });
 
-test("each part carries its checksum", async () => {
+test("each part carries its checksum, and its MD5 for a server that ignores that", async () => {
   const checksums: unknown[] = [];
   const store = await storeAnswering((request, response) => {
-    checksums.push(request.headers["x-amz-checksum-crc32"]);
+    checksums.push(request.headers["content-md5"] ?? request.headers["x-amz-checksum-crc32"]);
     request.resume().on("end", () => response.setHeader("etag", '"e"').end());
   });
   await store.stage({ path: "f", id: "token:id" }, streamOf(Buffer.from("123456789")));
-  expect(checksums).toEqual([checksumOf(Buffer.from("123456789"))]);
+  expect(checksums).toEqual([checksumOf(Buffer.from("123456789")), "JfnnlDI7RTiF9RgfG2JNCw=="]);
   expect(Buffer.from(String(checksums[0]), "base64").toString("hex")).toBe("cbf43926");
 });
 

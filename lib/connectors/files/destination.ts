@@ -68,7 +68,7 @@ export class FileDestination implements Destination {
     try {
       // Before any data flows, since not every store can list its uploads.
       await this.#ledger.add({ generation: load.generation, upload });
-      const staged = await this.#store.stage(upload, bytes, input.bufferBytes);
+      const staged = await this.#store.stage(upload, bytes, { bufferBytes: input.bufferBytes });
       return { ...slice, ...(await input.tally()), rowsWritten, output: { staged, md5: md5.digest("hex") } };
     } catch (error) {
       // The first error is the one to report, and `discard` tries again.

@@ -14,7 +14,8 @@ import { BATCH_BYTES, batchOf, isBatch } from "../../rows/batch.ts";
 import { columnOrder, reorder } from "./column-order.ts";
 import { mapAhead, mapConcurrently } from "./concurrently.ts";
 import { isFolder, namesFolder } from "./folders.ts";
-import { selectFiles, type Selection } from "./selection.ts";
+import { comparePaths } from "./paths.ts";
+import { selectFiles, type RowFiles } from "./selection.ts";
 import { planSplits, type PlanPosition, type SplitDetail } from "./splits.ts";
 import { changedWhileRead } from "./store-errors.ts";
 
@@ -76,7 +77,7 @@ export class FileSource implements Source {
     let files: FileInfo[] = [from ?? (table.detail as TableDetail).first];
     if (isFolder(this.#path)) {
       const listed = (await selectFiles(this.#store, this.#path, this.#wildcards)).files;
-      files = files.concat(listed.filter(({ path }) => path > files[0]!.path));
+      files = files.concat(listed.filter(({ path }) => comparePaths(path, files[0]!.path) > 0));
     }
     yield* planSplits(files, from?.start ?? 0, sizing, (file) => this.#reader(this.#input(table.address!, file)));
   }
@@ -146,7 +147,7 @@ export class FileSource implements Source {
     return this.#revisited.reader;
   }
 
-  async #findFile(address: string): Promise<Selection> {
+  async #findFile(address: string): Promise<RowFiles> {
     const file = await this.#store.stat(this.#path);
     if (file) return { files: [file], hidden: [] };
     const message = (await namesFolder(this.#store, this.#path))
@@ -155,7 +156,7 @@ export class FileSource implements Source {
     throw new FerrylineError("refused", message);
   }
 
-  async #findFolder(address: string): Promise<Selection> {
+  async #findFolder(address: string): Promise<RowFiles> {
     const selection = await selectFiles(this.#store, this.#path, this.#wildcards);
     if (selection.files.length > 0) return selection;
     const matching = this.#wildcards ? ` that matches ${this.#wildcards.join(", ")}` : "";

@@ -1,14 +1,24 @@
+import { setMaxListeners } from "node:events";
 import { FerrylineError } from "../../contracts/errors.ts";
 
 export function changedWhileRead(place: string): FerrylineError {
   return new FerrylineError("redo", `${place} changed or vanished during the run. Run again once it is complete.`);
 }
 
+export class UploadLost extends FerrylineError {}
+
 export function uploadLost(place: string): FerrylineError {
-  return new FerrylineError(
+  return new UploadLost(
     "refused",
     `Cannot publish ${place}: its staged copy was removed or discarded. Run the job again.`,
   );
+}
+
+/** What a store aborts when it is closed. Every request in flight listens to it. */
+export function closingSignal(): AbortController {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  return controller;
 }
 
 export function interrupted(): FerrylineError {

@@ -1,20 +1,10 @@
-import { randomUUID } from "node:crypto";
 import type { BigIntStats } from "node:fs";
 import { link, mkdir, open, realpath, rename, stat, unlink } from "node:fs/promises";
 import { dirname } from "node:path";
 import { errorCode } from "../../contracts/errors.ts";
 import type { CommitMode } from "../../contracts/file-store.ts";
+import { forbids } from "../files/commit-mode.ts";
 import { unlessMissing } from "./errors.ts";
-
-const TEMPORARY_NAME = /^\.ferryline-[0-9a-f-]{36}\.tmp$/;
-
-export function temporaryName(): string {
-  return `.ferryline-${randomUUID()}.tmp`;
-}
-
-export function isTemporary(name: string): boolean {
-  return TEMPORARY_NAME.test(name);
-}
 
 /** Survives a rename or a link, so it also tells whether a committed file is the one that was staged. */
 export function versionOf(stats: BigIntStats): string {
@@ -63,9 +53,11 @@ export async function makeFolder(folder: string): Promise<void> {
   await Promise.all(parents.map(syncFolder));
 }
 
-/** Gives a temporary file its real name in one step. False when `if-absent` found the name taken. */
+/** Gives a temporary file its real name in one step. False when the mode forbids it. */
 export async function reveal(temporary: string, file: string, mode: CommitMode): Promise<boolean> {
-  if (mode === "replace") {
+  if (mode !== "if-absent") {
+    const present = mode === "replace" ? undefined : await statIfPresent(file);
+    if (forbids(mode, present && versionOf(present))) return false;
     await rename(temporary, file);
   } else {
     try {

@@ -1,6 +1,6 @@
-import { createWriteStream, fstatSync, statSync } from "node:fs";
-import { access, constants, open, opendir, readFile, realpath, stat, writeFile } from "node:fs/promises";
-import { dirname, join, relative, resolve, sep } from "node:path";
+import { createReadStream, createWriteStream } from "node:fs";
+import { access, constants, open, readFile, realpath, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { FerrylineError } from "../../contracts/errors.ts";
 import type {
@@ -10,34 +10,43 @@ import type {
   ListOptions,
   ReadRange,
   StagedFile,
+  StageOptions,
+  StoreTraits,
   Upload,
+  WriteOptions,
 } from "../../contracts/file-store.ts";
 import { BATCH_BYTES } from "../../rows/batch.ts";
+import { forbids } from "../files/commit-mode.ts";
 import { isFolder } from "../files/folders.ts";
-import { changedWhileRead, interrupted, uploadLost } from "../files/store-errors.ts";
+import { objectionInTree } from "../files/paths.ts";
+import { closingSignal, interrupted, uploadLost } from "../files/store-errors.ts";
+import { ownerOf, temporaryName } from "../files/temporary.ts";
+import { temporariesOf, walk, type ReadFolder } from "../files/walk.ts";
 import {
-  isTemporary,
   makeFolder,
   nearestExisting,
   removeIfPresent,
   reveal,
   statIfPresent,
   syncFolder,
-  temporaryName,
   throughLink,
   versionOf,
 } from "./disk.ts";
 import { classify, isMissing, unlessMissing } from "./errors.ts";
+import { infoOf, readDirectory } from "./listing.ts";
+import { readPinned } from "./reading.ts";
 
 const WRITE_AHEAD_BYTES = 8 * BATCH_BYTES;
 
 /**
- * A folder on this machine. An upload is a hidden temporary file, whose path is the upload's id. It lies in the nearest
- * folder that exists, so that a run that fails leaves no new folder behind.
+ * A folder on this machine. An upload is a hidden temporary file, whose path is the upload's id. Without an owner it
+ * lies in the nearest folder that exists, so that a run that fails leaves no new folder behind.
  */
 export class LocalStore implements FileStore {
+  readonly traits: StoreTraits = { requestsAtOnce: 32, checksWrites: false, resumesUploads: true };
   readonly #root: string;
-  #closing = new AbortController();
+  readonly #readFolder: ReadFolder = (folder) => readDirectory(this.#resolve(folder));
+  #closing = closingSignal();
 
   constructor(root: string) {
     this.#root = resolve(root);
@@ -51,28 +60,12 @@ export class LocalStore implements FileStore {
     });
   }
 
-  async *list(folder: string, { shallow }: ListOptions = {}): AsyncIterable<FileInfo> {
-    const directory = this.#resolve(folder);
-    const subfolders = [];
-    try {
-      for await (const entry of (await opendir(directory, { bufferSize: 256 }).catch(unlessMissing)) ?? []) {
-        if (entry.isDirectory()) {
-          if (!shallow) subfolders.push(`${folder}${entry.name}/`);
-        } else if (!isTemporary(entry.name)) {
-          // Several times cheaper than a trip through the thread pool for each small file.
-          const stats = statSync(join(directory, entry.name), { bigint: true, throwIfNoEntry: false });
-          if (stats?.isFile()) {
-            yield { path: folder + entry.name, size: Number(stats.size), version: versionOf(stats) };
-          } else if (!stats && entry.name.includes("\ufffd")) {
-            const place = join(directory, entry.name);
-            throw new FerrylineError("refused", `Cannot read ${place}: its name is not UTF-8. Rename it.`);
-          }
-        }
-      }
-    } catch (error) {
-      throw classify(error, "list", directory);
-    }
-    for (const subfolder of subfolders) yield* this.list(subfolder);
+  objectionTo(path: string): string | undefined {
+    return sep === "\\" && /[\\:]/.test(path) ? "it has a backslash or a colon" : objectionInTree(path);
+  }
+
+  list(folder: string, options?: ListOptions): AsyncIterable<FileInfo> {
+    return walk(this.#readFolder, folder, options);
   }
 
   stat(path: string): Promise<FileInfo | undefined> {
@@ -80,46 +73,22 @@ export class LocalStore implements FileStore {
       const stats = await statIfPresent(file);
       if (!stats || stats.isDirectory()) return undefined;
       if (!stats.isFile()) throw new FerrylineError("refused", `${file} is a pipe or a device. Name a regular file.`);
-      return { path, size: Number(stats.size), version: versionOf(stats) };
+      return { path, ...infoOf(stats) };
     });
   }
 
-  async *read(path: string, { version, start, end }: ReadRange): AsyncIterable<Buffer> {
-    const file = this.#resolve(path);
-    const { signal } = this.#closing;
-    let handle;
-    try {
-      const opened = (handle = await open(file, "r"));
-      const checkVersion = (): void => {
-        if (versionOf(fstatSync(opened.fd, { bigint: true })) !== version) throw changedWhileRead(file);
-      };
-      checkVersion();
-      if (start >= end) return;
-      let position = start;
-      const stream = opened.createReadStream({ start, end: end - 1, highWaterMark: BATCH_BYTES, autoClose: false });
-      for await (const chunk of stream as AsyncIterable<Buffer>) {
-        signal.throwIfAborted();
-        // After every chunk, since the caller may act on one and never ask for the last.
-        checkVersion();
-        position += chunk.length;
-        yield chunk;
-      }
-      if (position < end) throw changedWhileRead(file);
-    } catch (error) {
-      throw isMissing(error) ? changedWhileRead(file) : classify(error, "read", file);
-    } finally {
-      await handle?.close();
-    }
+  async *read(path: string, range: ReadRange): AsyncIterable<Buffer> {
+    yield* readPinned(this.#resolve(path), range, this.#closing.signal);
   }
 
   get(path: string): Promise<Buffer | undefined> {
     return this.#attempt("read", path, (file) => readFile(file).catch(unlessMissing));
   }
 
-  put(path: string, bytes: Buffer, mode: CommitMode): Promise<boolean> {
+  put(path: string, bytes: Buffer, mode: CommitMode, { owner }: WriteOptions = {}): Promise<boolean> {
     return this.#attempt("write", path, async (file) => {
       await makeFolder(dirname(file));
-      const temporary = join(dirname(file), temporaryName());
+      const temporary = join(dirname(file), temporaryName(owner));
       let revealed = false;
       try {
         await writeFile(temporary, bytes, { flush: true });
@@ -148,41 +117,62 @@ export class LocalStore implements FileStore {
     });
   }
 
-  begin(path: string): Promise<Upload> {
+  begin(path: string, { owner }: WriteOptions = {}): Promise<Upload> {
     return this.#attempt("write", path, async (file) => {
       if ((await statIfPresent(file))?.isDirectory()) {
         throw new FerrylineError("refused", `Cannot write ${file}: it is a folder. End the path in "/".`);
+      }
+      if (owner !== undefined) {
+        await makeFolder(dirname(file));
+        return { path, id: join(dirname(file), temporaryName(owner)) };
       }
       return { path, id: join(await nearestExisting(dirname(await throughLink(file))), temporaryName()) };
     });
   }
 
-  stage(upload: Upload, data: AsyncIterable<Buffer>): Promise<StagedFile<string>> {
+  stage(upload: Upload, data: AsyncIterable<Buffer>, { after }: StageOptions = {}): Promise<StagedFile<string>> {
     const { signal } = this.#closing;
-    return this.#attempt("write", upload.path, async () => {
+    return this.#attempt("write", upload.path, async (file) => {
       // Opened first, so that the file cannot appear after a failure has removed it.
-      const handle = await open(upload.id, "w");
+      const handle = after ? await open(upload.id, "r+").catch(unlessMissing) : await open(upload.id, "w");
+      if (!handle) throw uploadLost(file);
       try {
         // What replaces a private file must be private too, from its first byte.
-        const replaced = await statIfPresent(this.#resolve(upload.path));
+        const replaced = await statIfPresent(file);
         if (replaced) await handle.chmod(Number(replaced.mode) & 0o777);
-        const sink = createWriteStream("", { fd: handle, highWaterMark: WRITE_AHEAD_BYTES, flush: true });
+        const start = after?.size ?? 0;
+        const sink = createWriteStream("", { fd: handle, start, highWaterMark: WRITE_AHEAD_BYTES, flush: true });
         await pipeline(data, sink, { signal });
         await syncFolder(dirname(upload.id));
-        const stats = await stat(upload.id, { bigint: true });
-        return { ...upload, size: Number(stats.size), detail: versionOf(stats) };
+        const stats = await statIfPresent(upload.id);
+        if (!stats) throw uploadLost(file);
+        return { path: upload.path, id: upload.id, size: start + sink.bytesWritten, detail: versionOf(stats) };
       } catch (error) {
-        await removeIfPresent(upload.id);
+        if (!after) await removeIfPresent(upload.id);
         throw signal.aborted ? signal.reason : error;
       }
     });
   }
 
+  async *readStaged({ path, id }: StagedFile, start: number): AsyncIterable<Buffer> {
+    const { signal } = this.#closing;
+    try {
+      yield* createReadStream(id, { start, highWaterMark: BATCH_BYTES, signal });
+    } catch (error) {
+      signal.throwIfAborted();
+      throw isMissing(error) ? uploadLost(this.#resolve(path)) : classify(error, "read back", this.#resolve(path));
+    }
+  }
+
   commit(staged: StagedFile, mode: CommitMode): Promise<boolean> {
     return this.#attempt("publish", staged.path, async (file) => {
+      let revealed: boolean | undefined;
       if (await statIfPresent(staged.id)) {
         await makeFolder(dirname(file));
-        if (await reveal(staged.id, await throughLink(file), mode).catch(unlessMissing)) return true;
+        // An owner's file lies beside its name, and must not land wherever a link of that name leads.
+        const target = ownerOf(basename(staged.id)) === undefined ? await throughLink(file) : file;
+        revealed = await reveal(staged.id, target, mode).catch(unlessMissing);
+        if (revealed) return true;
       }
       const present = await statIfPresent(file);
       if (present && versionOf(present) === staged.detail) {
@@ -191,7 +181,7 @@ export class LocalStore implements FileStore {
         await syncFolder(dirname(file));
         return true;
       }
-      if (present && mode === "if-absent") return false;
+      if (revealed === false || forbids(mode, present && versionOf(present))) return false;
       throw uploadLost(file);
     });
   }
@@ -200,9 +190,13 @@ export class LocalStore implements FileStore {
     return this.#attempt("discard the staged copy of", upload.path, () => removeIfPresent(upload.id));
   }
 
+  async sweep(folder: string, owner: string): Promise<void> {
+    await this.remove(await temporariesOf(this.#readFolder, folder, owner));
+  }
+
   close(): void {
     this.#closing.abort(interrupted());
-    this.#closing = new AbortController();
+    this.#closing = closingSignal();
   }
 
   #resolve(path: string): string {

@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   S3Client,
@@ -8,7 +7,7 @@ import {
   type ServiceOutputTypes,
 } from "@aws-sdk/client-s3";
 import type { Link } from "../../job/job.ts";
-import { interrupted } from "../files/store-errors.ts";
+import { closingSignal, interrupted } from "../files/store-errors.ts";
 import { credentialsOf, type Identity } from "./credentials.ts";
 import { classify, redirectedRegion, statusOf } from "./errors.ts";
 
@@ -129,11 +128,4 @@ export class Bucket {
     this.#region = FIRST_REGION;
     return this.#connect();
   }
-}
-
-function closingSignal(): AbortController {
-  const controller = new AbortController();
-  // Every request in flight listens to it.
-  setMaxListeners(0, controller.signal);
-  return controller;
 }

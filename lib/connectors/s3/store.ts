@@ -6,7 +6,6 @@ import {
   DeleteObjectsCommand,
   GetObjectCommand,
   HeadObjectCommand,
-  ListObjectsV2Command,
   PutObjectCommand,
   type CompletedPart,
   type HeadObjectOutput,
@@ -17,22 +16,31 @@ import type {
   FileInfo,
   FileStore,
   ListOptions,
+  PutOptions,
   ReadRange,
   StagedFile,
+  StageOptions,
+  StoreTraits,
   Upload,
+  WriteOptions,
 } from "../../contracts/file-store.ts";
+import { forbids } from "../files/commit-mode.ts";
 import { changedWhileRead, uploadLost } from "../files/store-errors.ts";
 import { Bucket, type BucketOptions } from "./bucket.ts";
 import { isMissing, statusOf } from "./errors.ts";
+import { infoOf, listObjects } from "./listing.ts";
 import { checksumOf, uploadParts } from "./parts.ts";
 
 /** The metadata by which a repeated commit knows its own object. */
 const TOKEN_KEY = "ferryline-upload";
 const MAX_KEYS_TO_DELETE = 1000;
+const LONGEST_KEY_BYTES = 1024;
 
 /** A bucket. An upload is an open multipart upload; its id is a token of ours, a colon, and S3's own id. */
 export class S3Store implements FileStore {
+  readonly traits: StoreTraits = { requestsAtOnce: 32, checksWrites: true, resumesUploads: true };
   readonly #bucket: Bucket;
+  #encryption: { ServerSideEncryption?: "aws:kms"; SSEKMSKeyId?: string } = {};
 
   constructor(options: BucketOptions) {
     this.#bucket = new Bucket(options);
@@ -46,29 +54,27 @@ export class S3Store implements FileStore {
     return Promise.resolve(`${server.origin}/${name}/${path}`);
   }
 
-  async *list(folder: string, { shallow }: ListOptions = {}): AsyncIterable<FileInfo> {
-    const listing = { Bucket: this.#bucket.name, Prefix: folder, Delimiter: shallow ? "/" : undefined };
-    let ContinuationToken: string | undefined;
-    do {
-      const command = new ListObjectsV2Command({ ...listing, ContinuationToken });
-      const page = await this.#bucket.attempt("list", folder, command);
-      for (const { Key, Size, ETag } of page.Contents ?? []) {
-        // Consoles make an empty object to stand for a folder.
-        if (Size !== 0 || !Key!.endsWith("/")) yield { path: Key!, size: Size!, version: ETag! };
-      }
-      ContinuationToken = page.NextContinuationToken;
-    } while (ContinuationToken);
+  objectionTo(path: string): string | undefined {
+    return Buffer.byteLength(path) > LONGEST_KEY_BYTES ? `it is longer than ${LONGEST_KEY_BYTES} bytes` : undefined;
+  }
+
+  list(folder: string, options?: ListOptions): AsyncIterable<FileInfo> {
+    return listObjects(this.#bucket, folder, options);
   }
 
   async stat(path: string): Promise<FileInfo | undefined> {
     const head = await this.#head(path);
-    return head && { path, size: head.ContentLength!, version: head.ETag! };
+    return head && infoOf(path, head);
   }
 
-  async *read(path: string, { version, start, end }: ReadRange): AsyncIterable<Buffer> {
+  async *read(path: string, { version, start, end, onContentType }: ReadRange): AsyncIterable<Buffer> {
     const changed = (): Error => changedWhileRead(this.#bucket.place(path));
     // A range cannot be empty.
-    if (start >= end && (await this.stat(path))?.version !== version) throw changed();
+    if (start >= end) {
+      const head = await this.#head(path);
+      if (head?.ETag !== version) throw changed();
+      if (head.ContentType) onContentType?.(head.ContentType);
+    }
     const { closing } = this.#bucket;
     for (let position = start; position < end;) {
       const from = position;
@@ -78,7 +84,8 @@ export class S3Store implements FileStore {
         Range: `bytes=${from}-${end - 1}`,
       });
       try {
-        const { Body, ETag, ContentLength } = await this.#bucket.send(command);
+        const { Body, ETag, ContentLength, ContentType } = await this.#bucket.send(command);
+        if (ContentType) onContentType?.(ContentType);
         for await (const chunk of Body as AsyncIterable<Buffer>) {
           if (ETag !== version || ContentLength !== end - from) throw changed();
           position += chunk.length;
@@ -102,14 +109,17 @@ export class S3Store implements FileStore {
     });
   }
 
-  async put(path: string, bytes: Buffer, mode: CommitMode): Promise<boolean> {
-    const body = { Body: bytes, ChecksumCRC32: checksumOf(bytes) };
+  async put(path: string, bytes: Buffer, mode: CommitMode, { md5, contentType }: PutOptions = {}): Promise<boolean> {
+    const checksum = md5
+      ? { ContentMD5: Buffer.from(md5, "hex").toString("base64") }
+      : { ChecksumCRC32: checksumOf(bytes) };
+    const body = { Body: bytes, ContentType: contentType, ...checksum, ...this.#encryption };
     const command = new PutObjectCommand({ ...this.#object(path), ...body, ...condition(mode) });
     try {
       await this.#bucket.send(command);
       return true;
     } catch (error) {
-      if (statusOf(error) === 412) return false;
+      if (statusOf(error) === 412 || (typeof mode === "object" && isMissing(error))) return false;
       throw this.#bucket.classify(error, "write", path);
     }
   }
@@ -129,10 +139,12 @@ export class S3Store implements FileStore {
     }
   }
 
-  async begin(path: string): Promise<Upload> {
+  async begin(path: string, { contentType }: WriteOptions = {}): Promise<Upload> {
     const token = randomUUID();
     const command = new CreateMultipartUploadCommand({
       ...this.#object(path),
+      ...this.#encryption,
+      ContentType: contentType,
       ChecksumAlgorithm: "CRC32",
       Metadata: { [TOKEN_KEY]: token },
     });
@@ -140,14 +152,19 @@ export class S3Store implements FileStore {
     return { path, id: `${token}:${UploadId}` };
   }
 
-  async stage(upload: Upload, data: AsyncIterable<Buffer>, bufferBytes?: number): Promise<StagedFile<CompletedPart[]>> {
+  async stage(
+    upload: Upload,
+    data: AsyncIterable<Buffer>,
+    options: StageOptions = {},
+  ): Promise<StagedFile<CompletedPart[]>> {
+    const { path, id } = upload;
     const { parts, size } = await uploadParts(
       this.#bucket,
-      { Key: upload.path, UploadId: idsOf(upload).UploadId },
+      { Key: path, UploadId: idsOf(upload).UploadId },
       data,
-      bufferBytes,
+      options,
     );
-    return { ...upload, size, detail: parts };
+    return { path, id, size, detail: parts };
   }
 
   async commit(file: StagedFile, mode: CommitMode): Promise<boolean> {
@@ -165,7 +182,7 @@ export class S3Store implements FileStore {
       // Servers differ in how they refuse a second completion, so the object itself is asked.
       const present = await this.#head(file.path);
       if (present?.Metadata?.[TOKEN_KEY] === token) return true;
-      if (statusOf(error) === 412 || (present && mode === "if-absent" && isMissing(error))) return false;
+      if (statusOf(error) === 412 || (isMissing(error) && forbids(mode, present?.ETag))) return false;
       if (isMissing(error)) throw uploadLost(this.#bucket.place(file.path));
       throw this.#bucket.classify(error, "publish", file.path);
     }
@@ -174,6 +191,10 @@ export class S3Store implements FileStore {
   async abort(upload: Upload): Promise<void> {
     const command = new AbortMultipartUploadCommand({ ...this.#object(upload.path), UploadId: idsOf(upload).UploadId });
     await this.#unlessMissing("discard the staged copy of", upload.path, () => this.#bucket.send(command));
+  }
+
+  useKmsKey(key: string): void {
+    this.#encryption = { ServerSideEncryption: "aws:kms", SSEKMSKeyId: key };
   }
 
   close(): void {
@@ -199,8 +220,9 @@ export class S3Store implements FileStore {
   }
 }
 
-function condition(mode: CommitMode): { IfNoneMatch?: string } {
-  return mode === "if-absent" ? { IfNoneMatch: "*" } : {};
+function condition(mode: CommitMode): { IfNoneMatch?: string; IfMatch?: string } {
+  if (mode === "replace") return {};
+  return mode === "if-absent" ? { IfNoneMatch: "*" } : { IfMatch: mode.replacing };
 }
 
 function idsOf({ id }: Upload): { token: string; UploadId: string } {
