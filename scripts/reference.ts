@@ -5,6 +5,7 @@ import { format, resolveConfig } from "prettier";
 import * as z from "zod/mini";
 import { linkSchema } from "../lib/job/link-schema.ts";
 import { jobSchema, lookupSchema } from "../lib/job/schema.ts";
+import { perTableSchema } from "../lib/job/tables-schema.ts";
 
 type Option = z.core.JSONSchema.JSONSchema;
 
@@ -96,16 +97,19 @@ function rowsOf(section: Option, prefix = "", inheritedFamily?: unknown): string
     const inner = formsOf(option).filter((form) => !isLink(form) && !form.required?.includes("link"));
     const innerRows = inner.flatMap((form) =>
       form.items
-        ? formsOf(form.items as Option).flatMap((item) => rowsOf(item, `${prefix}${name}[].`, family))
+        ? formsOf(form.items as Option)
+            .filter((item) => !isLink(item))
+            .flatMap((item) => rowsOf(item, `${prefix}${name}[].`, family))
         : rowsOf(form, `${prefix}${name}.`, family),
     );
     return [`| ${cells.join(" | ")} |`, ...innerRows];
   });
 }
 
-function tableOf(title: string, section: Option): string {
+function tableOf(title: string, section: Option, describedElsewhere: string[] = []): string {
   const head = ["| Option | Values | Default | Only for | Meaning |", "|---|---|---|---|---|"];
-  return [`## ${title}`, "", ...head, ...rowsOf(section), ""].join("\n");
+  const rows = rowsOf(section).filter((row) => !describedElsewhere.some((name) => row.startsWith(`| \`${name}.`)));
+  return [`## ${title}`, "", ...head, ...rows, ""].join("\n");
 }
 
 /** What each generated file should hold, by its path. */
@@ -118,6 +122,7 @@ export async function referenceFiles(): Promise<Map<string, string>> {
     tableOf("Job", job),
     tableOf("Source", source),
     tableOf("Destination", destination),
+    tableOf("Per table", z.toJSONSchema(perTableSchema, { io: "input" }), ["mapping"]),
     tableOf("Look-up", z.toJSONSchema(lookupSchema, { io: "input" })),
     tableOf("Link", z.toJSONSchema(linkSchema, { io: "input" })),
     URLS,

@@ -19,6 +19,7 @@ export async function sendable(request: StartRequest): Promise<StartRequest> {
     document.dirty,
     ...Object.values(document.lookups ?? {}),
   ].map((user) => user?.link);
+  used.push(...(document.source.shards?.links ?? []));
   const links = Object.fromEntries(Object.entries(document.links ?? {}).filter(([name]) => used.includes(name)));
   return { ...request, document: { ...document, links }, baseFolder: "/" };
 }

@@ -17,6 +17,8 @@ export interface Target<Detail = unknown> {
   singleWrite: boolean;
   /** True when publishing removes all that the target held. */
   wipes: boolean;
+  /** For a table that has `whole`: true when the target holds nothing, so that an increment would not do. */
+  empty?: boolean;
   /** True when publishing may remove some of what it held. */
   clears?: boolean;
   /** True when it may have constraints that only publishing would meet, and that `sift` can find first. */

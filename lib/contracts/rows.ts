@@ -13,6 +13,8 @@ export interface Batch {
   ends: Int32Array;
   /** For rows from a file: its path, and the byte at which each row begins. */
   origin?: { file: string; offsets: Float64Array };
+  /** Which of its table's `shards` the rows are from. */
+  shard?: number;
 }
 
 /** Whole rows in the `Encoding` that the destination asked for. */

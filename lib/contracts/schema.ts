@@ -78,6 +78,14 @@ export interface Column {
  */
 export type Encoding = "postgres-binary" | "csv" | "unchecked-csv";
 
+/** One of the tables that are read as one. */
+export interface Shard {
+  link: string;
+  database: string;
+  table: string;
+  address?: string;
+}
+
 /** A source's table, query result, or set of files with the same columns. Plain JSON. */
 export interface Table<Detail = unknown> {
   /** What a destination calls it by default. */
@@ -96,6 +104,9 @@ export interface Table<Detail = unknown> {
   pinned: boolean;
   /** True when a success leaves a cursor: see `Source.cursorsAfter`. */
   remembered?: boolean;
+  /** Set where only rows that are new since the last run are read: what to lay over the table to read them all. */
+  whole?: { detail: Detail; estimatedBytes: number };
+  shards?: Shard[];
   encodings: Encoding[];
   /** What the user should know; it goes into the run report. */
   notes: string[];

@@ -58,6 +58,8 @@ export interface ReadOptions {
 /** May connect at once, and reports a failure on first use. Any method may be called twice, from any process. None changes the source's data. */
 export interface Source {
   describe(): Promise<Table[]>;
+  /** The names of the databases that the link's user may read on its host. */
+  databases?(): Promise<string[]>;
 
   /**
    * Freezes the source for all workers, for at least `HOLD_SECONDS`, even after this process has ended.
@@ -93,7 +95,7 @@ export interface Source {
    * What the job must remember once these splits are published, in pieces of at most a few megabytes. It does not
    * reach the source, and gives the same pieces each time. Asked only of a load in which some table has `remembered`.
    */
-  cursorsAfter?(tables: Table[], splits: Split[]): Cursor[];
+  cursorsAfter?(tables: Table[], splits: Split[]): Cursor[] | Promise<Cursor[]>;
 
   /** Also interrupts whatever is under way. Never throws. */
   close(): Promise<void>;

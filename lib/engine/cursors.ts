@@ -5,6 +5,6 @@ import type { Turn } from "./turn.ts";
 export async function rememberCursors(turn: Turn, { tables }: Design): Promise<void> {
   if (!tables.some(({ remembered }) => remembered)) return;
   const splits = (await turn.generation.pages.all()).flatMap((page) => page.splits);
-  const cursors = (await turn.source()).cursorsAfter!(tables, splits);
+  const cursors = await (await turn.source()).cursorsAfter!(tables, splits);
   await turn.engine.store.memoryOf(turn.job.name).add({ runId: turn.run.runId, slot: turn.slotNumber }, cursors);
 }

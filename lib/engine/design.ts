@@ -4,6 +4,7 @@ import type { Table } from "../contracts/schema.ts";
 import type { Sizing } from "../contracts/source.ts";
 import type { Job } from "../job/job.ts";
 import { secretsOf } from "../job/references.ts";
+import { refuseStrayNames } from "../job/tables.ts";
 import { planMappings, type MappingPlan } from "../mapping/plan.ts";
 import type { Design } from "../store/records.ts";
 import { refuseMisplacedCopy } from "./dirty/copy.ts";
@@ -49,6 +50,7 @@ export async function designFor(
   tables: Table[],
   options: DesignOptions,
 ): Promise<Design> {
+  refuseStrayNames(job, tables);
   const mappings = (await planMappings(job, tables)).map((plan, index) =>
     plan ? sparing(plan, tables[index]!) : null,
   );
@@ -60,8 +62,10 @@ export async function designFor(
   await refuseMisplacedCopy(engine, job, { tables, targets });
 
   // One whole table that passes straight through costs the same for each byte, so equal splits end together.
-  const isEven = targets.length === 1 && targets[0]!.encoding === "postgres-binary" && !job.source.where;
-  return { tables, mappings, targets, ...sizingFor({ engine, job }, tables, options, isEven) };
+  const isEven =
+    targets.length === 1 && targets[0]!.encoding === "postgres-binary" && !job.source.where && !tables[0]!.shards;
+  const read = tables.map(({ whole, ...table }, index) => ({ ...table, ...(targets[index]!.empty && whole) }));
+  return { tables: read, mappings, targets, ...sizingFor({ engine, job }, read, options, isEven) };
 }
 
 /** How many workers share these tables, and in what pieces. */
@@ -105,7 +109,10 @@ function sizes(tables: Table[], splits: number, upperBound: number, throttled: n
 
 function refuseOverlap(tables: Table[], targets: Target[]): void {
   const written = new Map(targets.map((target) => [target.address, target]));
-  for (const { address, name } of tables) {
+  const read = tables.flatMap(({ name, address, shards }) =>
+    (shards ?? [{ address }]).map((each) => ({ ...each, name })),
+  );
+  for (const { address, name } of read) {
     if (address === undefined) continue;
     const inside = address.endsWith("/") && targets.find((target) => target.address?.startsWith(address));
     const target = written.get(address) ?? inside;

@@ -70,6 +70,10 @@ export function consistencyOf(
   hold: Pick<HoldRecord, "hold" | "broken"> | undefined,
 ): Consistency {
   if (design.tables.every((table) => table.pinned)) return "pinned";
-  const oneStatement = splits.length === 1 && splits[0]!.unbroken;
+  const databases = new Set(
+    design.tables.flatMap(({ shards = [] }) => shards.map((each) => each.link + each.database)),
+  );
+  if (databases.size > 1) return "per-split";
+  const oneStatement = !design.tables[0]!.shards && splits.length === 1 && splits[0]!.unbroken;
   return oneStatement || (hold?.hold && !hold.broken) ? "snapshot" : "per-split";
 }

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { PLANNED_FORMATS, writingOptions } from "./format-schema.ts";
 import { linkOption } from "./link-schema.ts";
 import { among, anyText, choice, defaulted, described, flag, mustBe, optional, section, template } from "./options.ts";
+import { renameSchema } from "./tables-schema.ts";
 
 export const destinationSchema = section(
   {
@@ -10,6 +11,7 @@ export const destinationSchema = section(
       template,
       "`TABLE` or `SCHEMA.TABLE`; in a folder, what the files are named after. The default is the source's name, or the job's for a query.",
     ),
+    rename: optional(renameSchema, "A rule that names the tables in the destination."),
     create: defaulted(
       choice(["if-missing", "never"], among("recreate")),
       "if-missing",

@@ -1,5 +1,7 @@
 import type { Reading, Writing } from "./format-schema.ts";
 
+import type { CursorOptions, LetterCase, Rename, Shards, TableOptions } from "./tables.ts";
+
 /** SQL that the user wrote, cut at its variables and macros, so that each dialect can turn those into values. */
 export type SqlTemplate = (string | { value: string })[];
 
@@ -42,7 +44,11 @@ export interface SourceOptions extends FileSide, Reading {
   tables?: string[];
   query?: SqlTemplate;
   where?: SqlTemplate;
+  /** Further conditions, in the job of one table: see `tableJob`. */
+  moreWhere?: SqlTemplate[];
   splitBy?: string;
+  cursor?: CursorOptions;
+  shards?: Shards;
   consistency: "best" | "required" | "none";
   /** Wildcards on the names of a folder's files. */
   files?: string[];
@@ -51,6 +57,7 @@ export interface SourceOptions extends FileSide, Reading {
 export interface DestinationOptions extends FileSide, Writing {
   link: Link;
   table?: string;
+  rename?: Rename;
   create: "if-missing" | "never";
   clear: "none" | "all" | { where: SqlTemplate };
   onNewColumn: "fail" | "add" | "ignore";
@@ -80,10 +87,12 @@ export type FieldInput =
   | { sql: SqlTemplate }
   | { origin: "database" | "table" | "link" | "file" };
 
-export type Field = FieldInput & { to?: string; convert: Converter[] };
+/** `key` is what messages call a field that is not in the job's own `mapping`. */
+export type Field = FieldInput & { to?: string; convert: Converter[]; key?: string };
 
 export interface Mapping {
   by: "name" | "position";
+  case?: LetterCase;
   fields: Field[];
   exclude: string[];
   /** Destination names that come first, in this order. */
@@ -133,6 +142,7 @@ export interface Job {
   source: SourceOptions;
   destination: DestinationOptions;
   mapping: Mapping;
+  perTable?: TableOptions[];
   lookups: Record<string, Lookup>;
   sensitive: SensitiveOptions;
   dirty: DirtyOptions;

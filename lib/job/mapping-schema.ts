@@ -89,6 +89,7 @@ const fieldSchema = section({
 
 export const mappingSchema = section({
   by: defaulted(choice(["name", "position"]), "name", "How fields find the columns of an existing table."),
+  case: optional(choice(["keep", "lower", "upper"]), "The letter case of the column names that no field renames."),
   fields: defaulted(
     z.union(
       [plainText, z.array(z.union([plainText, fieldSchema], mustBe("reader=writer, or options such as { from, to }")))],

@@ -3,12 +3,13 @@ import type { Job, Link, SecretReference } from "./job.ts";
 /** Every link that a job uses, each once, with the source's first. */
 export function linksOf({ source, destination, lookups, dirty }: Job): Link[] {
   const users = [source, destination, ...Object.values(lookups).map((lookup) => lookup.source), dirty.copy];
-  return distinct(users.flatMap((user) => user?.link ?? []));
+  return distinct([...users.flatMap((user) => user?.link ?? []), ...(source.shards?.links ?? [])]);
 }
 
 /** The keys of a job's hashes, each once. Passwords are with their links. */
-export function secretsOf({ mapping }: Job): SecretReference[] {
-  const converters = mapping.fields.flatMap((field) => field.convert);
+export function secretsOf({ mapping, perTable = [] }: Job): SecretReference[] {
+  const fields = [...mapping.fields, ...perTable.flatMap((options) => options.mapping?.fields ?? [])];
+  const converters = fields.flatMap((field) => field.convert);
   return distinct(converters.flatMap((converter) => (converter.kind === "hash" ? [converter.key] : [])));
 }
 

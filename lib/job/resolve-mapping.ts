@@ -12,17 +12,23 @@ const INPUTS = ["from", "value", "sql", "origin"] as const;
 const ALIAS = /\sas\s+(?:([\p{L}_][\p{L}\d_$]*)|"((?:[^"]|"")+)"|`((?:[^`]|``)+)`)\s*$/iu;
 
 /** What messages call a field. */
-export function fieldKey(index: number): string {
-  return `mapping.fields[${index}]`;
+export function fieldKey({ fields }: Mapping, index: number): string {
+  return fields[index]!.key ?? `mapping.fields[${index}]`;
 }
 
-export async function resolveMapping(mapping: ParsedJob["mapping"], source: Link, expand: Expander): Promise<Mapping> {
+export async function resolveMapping(
+  mapping: ParsedJob["mapping"],
+  source: Link,
+  expand: Expander,
+  ownKey?: string,
+): Promise<Mapping> {
   const written =
     typeof mapping.fields === "string" ? mapping.fields.split("\n").filter((line) => line.trim()) : mapping.fields;
   const fields: Field[] = [];
   for (const [index, field] of written.entries()) {
-    const key = fieldKey(index);
-    fields.push(typeof field === "string" ? readPair(key, field) : await resolveField(key, field, source, expand));
+    const key = `${ownKey ?? "mapping"}.fields[${index}]`;
+    const resolved = typeof field === "string" ? readPair(key, field) : await resolveField(key, field, source, expand);
+    fields.push(ownKey ? { ...resolved, key } : resolved);
   }
   return { ...mapping, fields };
 }

@@ -4,6 +4,7 @@ import { readingOf, writingOf } from "./format.ts";
 import type { DestinationOptions, SourceOptions } from "./job.ts";
 import { isFileLink } from "./link.ts";
 import { invalid } from "./mistakes.ts";
+import { resolveNamePatterns } from "./name-patterns.ts";
 import type { ResolvedLink } from "./resolve-link.ts";
 import type { ParsedJob } from "./schema.ts";
 
@@ -26,13 +27,15 @@ export async function resolveSource(
   }
 
   const given = (["table", "tables", "query"] as const).filter((name) => source[name] !== undefined);
+  if (source.shards?.tables && given.length > 0)
+    throw invalid(key, `has ${given[0]} and shards.tables. Keep one of them.`);
   const choices = key === "source" ? "table, tables or query" : "table or query";
-  if (given.length === 0) throw invalid(key, `does not say what to read. Add ${choices}.`);
+  if (given.length === 0 && !source.shards?.tables) throw invalid(key, `does not say what to read. Add ${choices}.`);
   if (given.length > 1) throw invalid(key, `has ${given.join(" and ")}. Keep one of them.`);
   return {
     link,
     table: table && (await expand.name(`${key}.table`, table)),
-    tables: tables && (await expand.patterns(`${key}.tables`, tables)),
+    tables: tables && (await resolveNamePatterns(`${key}.tables`, tables, expand)),
     query: query === undefined ? undefined : await expand.sql(`${key}.query`, query),
     where: where === undefined ? undefined : await expand.sql(`${key}.where`, where),
     splitBy,

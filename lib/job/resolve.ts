@@ -11,6 +11,7 @@ import { resolveLookup } from "./resolve-lookup.ts";
 import { resolveMapping } from "./resolve-mapping.ts";
 import { resolveSensitive } from "./resolve-sensitive.ts";
 import { resolveDestination, resolveSource } from "./resolve-sides.ts";
+import { withTableOptions } from "./resolve-tables.ts";
 import { destinationSchema } from "./destination-schema.ts";
 import { type LinkOptions } from "./link-schema.ts";
 import { lookupSchema, MAX_NAME_LENGTH, type JobFile } from "./schema.ts";
@@ -90,7 +91,8 @@ export async function resolveJob(
     splitBytes: bytesOf(parsed.splitSize),
     retries: parsed.retries,
   };
-  return asStored({ job, passwords: { source: from.typedPassword, destination: to.typedPassword } });
+  const whole = await withTableOptions(job, { parsed, written, from, find, expand });
+  return asStored({ job: whole, passwords: { source: from.typedPassword, destination: to.typedPassword } });
 }
 
 /** Drops the keys that are undefined, so that a job equals itself once it has been stored and read back. */

@@ -17,6 +17,7 @@ import {
   wholeNumber,
 } from "./options.ts";
 import { sourceSchema } from "./source-schema.ts";
+import { perTableSchema } from "./tables-schema.ts";
 
 export const MAX_NAME_LENGTH = 240;
 
@@ -80,6 +81,10 @@ export const jobSchema = section(
     source: described(sourceSchema, "What is read. A database needs exactly one of `table`, `tables` and `query`."),
     destination: described(destinationSchema, "Where the rows go."),
     mapping: defaulted(mappingSchema, {}, "How source columns become destination fields. See [mapping](mapping.md)."),
+    perTable: optional(
+      z.record(z.string(), perTableSchema, mustBe("tables' names with their options")),
+      "Options for single tables of `source.tables`, by `TABLE` or `SCHEMA.TABLE`. See [per table](#per-table).",
+    ),
     lookups: defaulted(
       z.record(z.string().check(z.regex(NAME)), lookupSchema, mustBe(`names (${NAME_RULE}) with their look-ups`)),
       {},

@@ -1,15 +1,26 @@
 import { PLANNED_FORMATS, readingOptions } from "./format-schema.ts";
 import { linkOption } from "./link-schema.ts";
 import { anyText, choice, defaulted, optional, patterns, plainText, section, template } from "./options.ts";
+import { cursorSchema, shardsSchema } from "./tables-schema.ts";
 
 export const sourceSchema = section(
   {
     link: linkOption,
     table: optional(template, "One table, as `TABLE` or `SCHEMA.TABLE`.", "database"),
-    tables: optional(patterns('["*", "!audit_*"]'), "Names or wildcards. `!` in front excludes.", "database"),
+    tables: optional(
+      patterns('["*", "!audit_*"]'),
+      "Names, wildcards or `/regexes/`. `!` in front excludes.",
+      "database",
+    ),
     query: optional(template, "A `SELECT` whose result is moved.", "database"),
     where: optional(template, "A SQL condition that rows must meet.", "database"),
     splitBy: optional(plainText, "The column whose ranges are read in parallel.", "database"),
+    cursor: optional(
+      cursorSchema,
+      "Reads only the rows in which this column has risen since the last success, and merges them. See [incremental loads](incremental.md).",
+      "database",
+    ),
+    shards: optional(shardsSchema, "Merges many databases or tables. See [shards](shards.md).", "database"),
     consistency: defaulted(
       choice(["best", "required", "none"]),
       "best",
@@ -24,5 +35,5 @@ export const sourceSchema = section(
     files: optional(patterns('["*.csv"]'), "Wildcards on the names of a folder's files.", "files"),
     ...readingOptions,
   },
-  ["cursor", "startMarker", "md5Suffix", ...PLANNED_FORMATS],
+  ["startMarker", "md5Suffix", ...PLANNED_FORMATS],
 );

@@ -1,22 +1,24 @@
-import type { Table } from "../contracts/schema.ts";
+import type { Shard, Table } from "../contracts/schema.ts";
 import type { Field, Link } from "../job/job.ts";
+import { percentDecode } from "../job/link.ts";
 
-/** What an added field holds in every row of a table. Undefined for a field that varies. */
-export function constantOf(field: Field, link: Link, table: Table): string | null | undefined {
+export function originOf(link: Link, { name, shards }: Table): Shard {
+  const database = percentDecode(new URL(link.url).pathname.slice(1)) ?? "";
+  return shards?.[0] ?? { link: link.name ?? link.url, database, table: name };
+}
+
+/** What an added field holds in each of a table's shards. Undefined where they agree. */
+export function constantsOf(field: Field, { shards = [] }: Table): (string | null | undefined)[] | undefined {
+  const constants = shards.map((shard) => constantOf(field, shard));
+  return new Set(constants).size > 1 ? constants : undefined;
+}
+
+/** What an added field holds in every row from one place. Undefined for a field that varies. */
+export function constantOf(field: Field, origin: Shard): string | null | undefined {
   if ("value" in field) {
     const { value, tableNameAt = [] } = field;
     if (value === null) return null;
-    return [0, ...tableNameAt].map((start, index) => value.slice(start, tableNameAt[index])).join(table.name);
+    return [0, ...tableNameAt].map((start, index) => value.slice(start, tableNameAt[index])).join(origin.table);
   }
-  if (!("origin" in field)) return undefined;
-  switch (field.origin) {
-    case "database":
-      return decodeURIComponent(new URL(link.url).pathname.slice(1));
-    case "table":
-      return table.name;
-    case "link":
-      return link.name ?? link.url;
-    case "file":
-      return undefined;
-  }
+  return "origin" in field && field.origin !== "file" ? origin[field.origin] : undefined;
 }

@@ -48,7 +48,7 @@ export async function compileChain(
     }
     const { compileExpression } = await import("./expression/compile.ts");
     const expression = compileExpression(converter.template, {
-      key: `${fieldKey(slot.listed!)}.convert[${index}]${job.source.tables ? ` (for ${table.name})` : ""}`,
+      key: `${fieldKey(job.mapping, slot.listed!)}.convert[${index}]${job.source.tables ? ` (for ${table.name})` : ""}`,
       columns: table.columns,
       valueType: column.type,
       timeZone: job.timeZone,

@@ -1,8 +1,9 @@
 import { FerrylineError } from "../contracts/errors.ts";
 import type { Table } from "../contracts/schema.ts";
-import type { Mapping } from "../job/job.ts";
+import type { Job, Mapping } from "../job/job.ts";
 import { didYouMean, invalid, oneOf } from "../job/mistakes.ts";
 import { fieldKey } from "../job/resolve-mapping.ts";
+import { inCase, namesTable, tableJob } from "../job/tables.ts";
 import { looseName, matchingNames } from "./names.ts";
 
 /** A mapped column's name, and what fills it. */
@@ -15,18 +16,30 @@ export interface Slot {
 }
 
 /** Each table's mapped columns, in order. A name in the mapping applies to every table that has it. */
-export function layOut(mapping: Mapping, tables: Table[]): Slot[][] {
+export function layOut(job: Job, tables: Table[]): Slot[][] {
+  const scopes = [
+    { mapping: job.mapping, key: "mapping", applies: (): boolean => true },
+    ...(job.perTable ?? []).map(({ table: name, mapping }) => {
+      return { mapping, key: `perTable.${name}.mapping`, applies: (table: Table): boolean => namesTable(name, table) };
+    }),
+  ];
+  for (const { mapping, key, applies } of scopes) if (mapping) requireColumns(key, mapping, tables.filter(applies));
+
+  const layouts = tables.map((table) => layOutTable(tableJob(job, table).mapping, table));
+  for (const { mapping, key, applies } of scopes) {
+    const names = layouts.filter((_, index) => applies(tables[index]!)).map((slots) => slots.map(({ name }) => name));
+    for (const name of mapping?.order ?? []) requireKnown(`${key}.order`, name, names, "destination field");
+  }
+  return layouts;
+}
+
+function requireColumns(key: string, mapping: Mapping, tables: Table[]): void {
   const columnNames = tables.map(storedNames);
   const what = tables.length === 1 ? `column of ${tables[0]!.name}` : "column of any table";
   for (const [index, field] of mapping.fields.entries()) {
-    if ("from" in field) requireKnown(fieldKey(index), field.from, columnNames, what);
+    if ("from" in field) requireKnown(fieldKey(mapping, index), field.from, columnNames, what);
   }
-  for (const name of mapping.exclude) requireKnown("mapping.exclude", name, columnNames, what);
-
-  const layouts = tables.map((table) => layOutTable(mapping, table));
-  const fieldNames = layouts.map((slots) => slots.map(({ name }) => name));
-  for (const name of mapping.order) requireKnown("mapping.order", name, fieldNames, "destination field");
-  return layouts;
+  for (const name of mapping.exclude) requireKnown(`${key}.exclude`, name, columnNames, what);
 }
 
 /** By column index. A computed column gets "", which no job can name, since it may share a stored column's name. */
@@ -58,26 +71,26 @@ function layOutTable(mapping: Mapping, table: Table): Slot[] {
       added.push({ name, listed, source: "sql" in field ? computedColumn(table, name) : undefined });
       continue;
     }
-    const source = find(fieldKey(listed), field.from, names, table);
+    const source = find(fieldKey(mapping, listed), field.from, names, table);
     if (source === undefined) continue;
     if (excluded.has(source)) {
       throw invalid(
-        fieldKey(listed),
+        fieldKey(mapping, listed),
         `reads "${names[source]}", which mapping.exclude leaves out. Remove one of them.`,
       );
     }
-    inPlace[source]!.push({ name: field.to ?? names[source]!, source, listed });
+    inPlace[source]!.push({ name: field.to ?? inCase(names[source]!, mapping.case), source, listed });
   }
 
   // A column that any field reads leaves the automatic mapping, so a masked one cannot also pass as it is.
   const kept = inPlace.flatMap((fields, source) =>
     fields.length > 0 || excluded.has(source) || table.columns[source]!.computed
       ? fields
-      : [{ name: names[source]!, source }],
+      : [{ name: inCase(names[source]!, mapping.case), source }],
   );
   const slots: Slot[] = [...kept, ...added];
   if (slots.length === 0) throw invalid("mapping.exclude", `leaves ${table.name} with no column. Keep at least one.`);
-  refuseClashes(slots, table);
+  refuseClashes(mapping, slots, table);
 
   const slotNames = slots.map(({ name }) => name);
   const first = mapping.order.flatMap((name) => slots[find("mapping.order", name, slotNames, table) ?? -1] ?? []);
@@ -98,7 +111,7 @@ function computedColumn(table: Table, name: string): number {
 }
 
 /** Loosely equal names clash too, as many destinations cannot tell them apart, unless the source itself has both. */
-function refuseClashes(slots: Slot[], table: Table): void {
+function refuseClashes(mapping: Mapping, slots: Slot[], table: Table): void {
   const names = storedNames(table);
   const keepsName = ({ name, source }: Slot): boolean => source !== undefined && names[source] === name;
   const seen = new Map<string, Slot[]>();
@@ -107,12 +120,16 @@ function refuseClashes(slots: Slot[], table: Table): void {
     seen.set(looseName(slot.name), [...alike, slot]);
     const rival = alike.find((other) => !keepsName(slot) || !keepsName(other) || other.source === slot.source);
     if (!rival) continue;
+    if (slot.listed === undefined && rival.listed === undefined) {
+      const both = `"${names[rival.source!]}" and "${names[slot.source!]}"`;
+      throw invalid("mapping.case", `gives ${both} of ${table.name} one name. Rename one in mapping.fields.`);
+    }
     const [field, other] = slot.listed === undefined ? [rival, slot] : [slot, rival];
     throw invalid(
-      fieldKey(field.listed!),
+      fieldKey(mapping, field.listed!),
       other.listed === undefined
         ? `would take the place of the column "${other.name}" of ${table.name}. Exclude or rename that column, or choose another name.`
-        : `and ${fieldKey(other.listed)} both make "${field.name}" in ${table.name}. Give one of them another name with to.`,
+        : `and ${fieldKey(mapping, other.listed)} both make "${field.name}" in ${table.name}. Give one of them another name with to.`,
     );
   }
 }

@@ -2,6 +2,7 @@ import { FerrylineError } from "../contracts/errors.ts";
 import type { Batch, Reject } from "../contracts/rows.ts";
 import type { Table } from "../contracts/schema.ts";
 import type { Job, SecretReference } from "../job/job.ts";
+import { tableJob } from "../job/tables.ts";
 import { withoutRows } from "../rows/batch-edits.ts";
 import { rejectOf, rowValues } from "../rows/batch.ts";
 import { compileChain, type Step } from "./chain.ts";
@@ -40,7 +41,7 @@ export async function createMapper(
   const { fields } = plan;
   const converters: { column: number; convert: ColumnConverter }[] = [];
   for (const [column, field] of fields.entries()) {
-    const { steps } = await compileChain(job, source, field, context.lookups);
+    const { steps } = await compileChain(tableJob(job, source), source, field, context.lookups);
     for (const step of steps) converters.push({ column, convert: await converterOf(step, context) });
   }
   const runs = runsOf(fields);
@@ -95,7 +96,8 @@ function runsOf(fields: PlannedField[]): { column: number; source: number; count
   return runs;
 }
 
-function addedValue({ constant }: PlannedField, batch: Batch): string | null {
+function addedValue({ constant, byShard }: PlannedField, batch: Batch): string | null {
+  if (byShard) return byShard[batch.shard ?? 0]!;
   return constant === undefined ? (batch.origin?.file ?? null) : constant;
 }
 

@@ -1,6 +1,7 @@
 import type { Table } from "../contracts/schema.ts";
 import type { Job } from "../job/job.ts";
-import { constantOf } from "./added-fields.ts";
+import { tableJob } from "../job/tables.ts";
+import { constantOf, constantsOf, originOf } from "./added-fields.ts";
 import { compileChain, hides, readsOf, type Chain } from "./chain.ts";
 import { describeField } from "./describe-field.ts";
 import { layOut, type Slot } from "./layout.ts";
@@ -8,6 +9,8 @@ import { layOut, type Slot } from "./layout.ts";
 /** With neither `source` nor `constant`, the field holds the name of each row's file. */
 export interface PlannedField extends Slot {
   constant?: string | null;
+  /** In place of `constant`, where that differs between a table's shards. */
+  byShard?: (string | null | undefined)[];
   description: string;
   /** Its values are masked or hashed, and no later expression can bring a source value back. */
   masked: boolean;
@@ -30,8 +33,8 @@ export interface MappingPlan {
 /** Undefined where a table passes unchanged. Reads nothing but its arguments. */
 export async function planMappings(job: Job, tables: Table[]): Promise<(MappingPlan | undefined)[]> {
   const plans: (MappingPlan | undefined)[] = [];
-  for (const [index, slots] of layOut(job.mapping, tables).entries()) {
-    plans.push(await planTable(job, tables[index]!, slots));
+  for (const [index, slots] of layOut(job, tables).entries()) {
+    plans.push(await planTable(tableJob(job, tables[index]!), tables[index]!, slots));
   }
   return plans;
 }
@@ -49,10 +52,11 @@ async function planTable(job: Job, table: Table, slots: Slot[]): Promise<Mapping
     const { steps } = chains[index]!;
     const field = slot.listed === undefined ? undefined : job.mapping.fields[slot.listed];
     const sourceName = slot.source === undefined ? undefined : table.columns[slot.source]!.name;
-    const constant = field && constantOf(field, job.source.link, table);
+    const constant = field && constantOf(field, originOf(job.source.link, table));
     return {
       ...slot,
       constant,
+      byShard: field && constantsOf(field, table),
       description: field ? describeField(field, sourceName, constant) : slot.name,
       masked: steps.findLastIndex(hides) > steps.findLastIndex((step) => readsOf(step).length > 0),
       hidesInput: hiding.some((other) => other === slot || (slot.source !== undefined && other.source === slot.source)),

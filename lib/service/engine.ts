@@ -14,8 +14,12 @@ export function createEngine(state: FileStore, keyring: Keyring, limits: Limits)
     limits,
     readSecret: (reference) => readKey(reference, keyring),
     async openSource(job) {
-      const { link } = job.source;
-      return (await connectorFor(link)).source(await openLink(link, "source", keyring), job, store.memoryOf(job.name));
+      const { link, shards } = job.source;
+      const connector = await connectorFor(link);
+      const memory = store.memoryOf(job.name);
+      if (!shards) return connector.source(await openLink(link, "source", keyring), job, memory);
+      const { ShardedSource } = await import("../connectors/shards/source.ts");
+      return new ShardedSource(connector, job, memory, (shard) => openLink(shard, "source", keyring));
     },
     async *encodeCsv(columns, rows) {
       yield* (await import("../formats/csv/format.ts")).csvFormat({}).encode(columns, rows);

@@ -3,6 +3,7 @@ import type { Column, Encoding, LogicalType } from "../../contracts/schema.ts";
 import { Channel } from "../sql/channel.ts";
 import type { Reader, Selection, TableName } from "../sql/dialect.ts";
 import { readTables } from "./catalogue.ts";
+import { cursorSql } from "./cursors.ts";
 import { queryRawRows, streamOf } from "./raw-rows.ts";
 import { RowParser } from "./row-parser.ts";
 import { classify, MysqlSession, type Connection } from "./session.ts";
@@ -15,6 +16,7 @@ const ORDERED: LogicalType["kind"][] = ["integer", "decimal", "date", "timestamp
 
 export class MysqlReader extends MysqlSession implements Reader {
   readonly #timeZone: string;
+  readonly cursors = cursorSql(this);
 
   constructor(connection: Connection, timeZone: string) {
     super(connection);
@@ -23,6 +25,14 @@ export class MysqlReader extends MysqlSession implements Reader {
 
   tables(): Promise<TableName[]> {
     return readTables(this, this.defaultSchema);
+  }
+
+  async databases(): Promise<string[]> {
+    const rows = await this.query(
+      `SELECT schema_name FROM information_schema.schemata
+       WHERE schema_name NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys') ORDER BY 1`,
+    );
+    return rows.map(([name]) => name!);
   }
 
   async queryColumns(from: string): Promise<Column[]> {

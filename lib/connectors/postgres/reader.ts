@@ -6,6 +6,7 @@ import { columnsOfFields, readTables } from "./catalogue.ts";
 import { bareTuples, parseTuples } from "./copy-binary.ts";
 import { copyOut } from "./copy-out.ts";
 import { parseCopyText } from "./copy-text.ts";
+import { cursorSql } from "./cursors.ts";
 import { classify, PostgresSession, type Connection } from "./session.ts";
 import { begin, release, requireUnchanged, take, type Snapshot } from "./snapshots.ts";
 
@@ -14,6 +15,8 @@ const COPY_OPTIONS: Partial<Record<Encoding, string>> = { "postgres-binary": "(F
 
 export class PostgresReader extends PostgresSession implements Reader {
   readonly #timeZone: string;
+
+  readonly cursors = cursorSql(this);
 
   readonly snapshots = {
     take: (from?: Hold): Promise<Hold | undefined> => take(this, from as Snapshot | undefined),
@@ -27,6 +30,13 @@ export class PostgresReader extends PostgresSession implements Reader {
 
   tables(): Promise<TableName[]> {
     return readTables(this);
+  }
+
+  async databases(): Promise<string[]> {
+    const rows = await this.query(
+      "SELECT datname FROM pg_database WHERE datallowconn AND NOT datistemplate ORDER BY 1",
+    );
+    return rows.map(([name]) => name!);
   }
 
   async queryColumns(from: string): Promise<Column[]> {

@@ -5,7 +5,7 @@ import { SqlSource } from "./source.ts";
 
 export function sqlConnector(dialect: Dialect): Connector {
   return {
-    source: (link, job) => new SqlSource(dialect, link, job),
+    source: (link, job, memory) => new SqlSource(dialect, link, job, memory),
     destination: (link, job) => new SqlDestination(dialect, link, job),
   };
 }

@@ -1,9 +1,12 @@
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
+import { fieldKey } from "../../job/resolve-mapping.ts";
+import { tableJob } from "../../job/tables.ts";
 import { privacyOf } from "../../mapping/private-columns.ts";
 import type { Dialect, Reader, Relation, Syntax } from "./dialect.ts";
 import { SqlError } from "./errors.ts";
+import type { Watermark } from "./increments.ts";
 import { findRelation, parseTableName, qualified } from "./names.ts";
 import { matching, missingTable } from "./select-tables.ts";
 import { renderSql } from "./template.ts";
@@ -22,12 +25,14 @@ export interface SourceDetail {
   /** The columns whose ranges make splits. Those of a key are unique, indexed and never NULL. */
   ranges?: { columns: string[]; isKey: boolean };
   pages?: Relation["pages"];
+  /** What a success leaves for the next run. */
+  watermark?: Watermark;
 }
 
 export type SqlTable = Table<SourceDetail>;
 
 export async function describeSource(reader: Reader, dialect: Dialect, job: Job): Promise<SqlTable[]> {
-  const { table, tables, query, link } = job.source;
+  const { table, query, link } = job.source;
   if (query) {
     const sql = renderSql(query, dialect.syntax, "source.query");
     const from = `(${sql}) AS ${dialect.syntax.name("query")}`;
@@ -38,7 +43,7 @@ export async function describeSource(reader: Reader, dialect: Dialect, job: Job)
   const describeRelation = (relation: Relation, alone: boolean): Promise<SqlTable> => {
     // Where heirs may be copied as tables of their own, their rows must not also come with their parent's.
     const from = (relation.hasHeirs && !alone ? "ONLY " : "") + qualified(dialect.syntax, relation);
-    return describe(reader, dialect, job, { ...relation, from, relation });
+    return describe(reader, dialect, tableJob(job, relation), { ...relation, from, relation });
   };
   if (table !== undefined) {
     const relation = await findRelation(reader, table);
@@ -48,7 +53,7 @@ export async function describeSource(reader: Reader, dialect: Dialect, job: Job)
   }
 
   const described: SqlTable[] = [];
-  for (const relation of await matching(reader, tables!, link.url)) {
+  for (const relation of await matching(reader, job.source)) {
     described.push({ ...(await describeRelation(relation, false)), schema: relation.schema });
   }
   return described;
@@ -71,7 +76,7 @@ async function describe(reader: Reader, { syntax, family }: Dialect, job: Job, s
     native,
   }));
   refuseUnnamed(name, columns);
-  const where = job.source.where && `(${renderSql(job.source.where, syntax, "source.where")})`;
+  const where = whereOf(job, syntax, name);
   // A mistake in the condition, or a missing permission, should show before anything is made.
   await reader.query(`SELECT * FROM ${from} WHERE ${where ?? "1 = 1"} LIMIT 0`);
 
@@ -110,6 +115,14 @@ async function describe(reader: Reader, { syntax, family }: Dialect, job: Job, s
   };
 }
 
+function whereOf({ source: { where, moreWhere = [] } }: Job, syntax: Syntax, table: string): string | undefined {
+  const conditions = [
+    ...(where ? [renderSql(where, syntax, "source.where")] : []),
+    ...moreWhere.map((own) => renderSql(own, syntax, `perTable.${table}.where`)),
+  ];
+  return conditions.map((condition) => `(${condition})`).join(" AND ") || undefined;
+}
+
 async function computedColumns(
   reader: Reader,
   syntax: Syntax,
@@ -119,7 +132,7 @@ async function computedColumns(
   const computed = [];
   for (const [index, field] of job.mapping.fields.entries()) {
     if (!("sql" in field)) continue;
-    const key = `mapping.fields[${index}].sql`;
+    const key = `${fieldKey(job.mapping, index)}.sql`;
     const sql = `(${renderSql(field.sql, syntax, key)})`;
     // In a condition, the server refuses what would change the number of rows, such as an aggregate.
     const [column] = await reader

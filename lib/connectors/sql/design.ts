@@ -3,6 +3,7 @@ import type { Target } from "../../contracts/destination.ts";
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
+import { renamed } from "../../job/tables.ts";
 import type { Dialect, TableName, Writer } from "./dialect.ts";
 import { existingTarget } from "./existing-target.ts";
 import { findRelation, parseTableName, qualified } from "./names.ts";
@@ -30,20 +31,36 @@ export async function designTargets(writer: Writer, dialect: Dialect, job: Job, 
     if (rival) {
       throw new FerrylineError(
         "refused",
-        `${rival.schema}.${rival.name} and ${table.schema}.${table.name} would both go into ${target.name}. Copy them in separate jobs.`,
+        `${rival.schema}.${rival.name} and ${table.schema}.${table.name} would both go into ${target.name}. Tell them apart with destination.rename.`,
       );
     }
     sources.set(place, table);
-    targets.push({ ...target, encoding: writer.encodingFor(table, target.columns) });
+    targets.push({
+      ...target,
+      ...(table.whole && (await emptiness(writer, dialect, target))),
+      encoding: writer.encodingFor(table, target.columns),
+    });
   }
   return targets;
 }
 
+function nameFor({ keepsSchemas, family }: Dialect, job: Job, source: Table): { schema?: string; name: string } {
+  const { schema, name, given } = renamed(job.destination, source);
+  const parsed = given === undefined ? { name } : parseTableName(given);
+  const ownSchema = keepsSchemas && source.family === family ? source.schema : undefined;
+  return { schema: parsed.schema ?? schema ?? ownSchema, name: parsed.name };
+}
+
+/** An increment is of no use to a table that has lost the rows before it. */
+async function emptiness(writer: Writer, { syntax }: Dialect, target: SqlTarget): Promise<Partial<SqlTarget>> {
+  const { table, definition } = target.detail;
+  if (!definition && (await writer.query(`SELECT 1 FROM ${qualified(syntax, table)} LIMIT 1`)).length > 0) return {};
+  return { empty: true, notes: [...target.notes, `${target.name} holds no rows, so the watermark is set aside.`] };
+}
+
 async function designTarget(writer: Writer, dialect: Dialect, job: Job, source: Table): Promise<SqlTarget> {
   const { table: given } = job.destination;
-  const ownSchema = dialect.keepsSchemas && source.family === dialect.family;
-  const wanted =
-    given === undefined ? { schema: ownSchema ? source.schema : undefined, name: source.name } : parseTableName(given);
+  const wanted = given === undefined ? nameFor(dialect, job, source) : parseTableName(given);
   const relation = given === undefined ? await writer.relation(wanted) : await findRelation(writer, given);
   if (relation) return existingTarget(writer, dialect, job, source, relation);
 

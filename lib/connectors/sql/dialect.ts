@@ -4,6 +4,7 @@ import type { Column, Encoding, LogicalType, Table } from "../../contracts/schem
 import type { Hold, ReadOptions } from "../../contracts/source.ts";
 import type { Builder } from "./builder.ts";
 import type { Constraints } from "./constraints.ts";
+import type { CursorSql } from "./increments.ts";
 
 export type TextRow = (string | null)[];
 
@@ -82,6 +83,8 @@ export interface Selection {
 export interface Reader extends Session {
   /** Every base table that holds users' data, without partitions. */
   tables(): Promise<TableName[]>;
+  databases(): Promise<string[]>;
+  readonly cursors: CursorSql;
   queryColumns(from: string): Promise<Column[]>;
   encodings(columns: Column[]): Encoding[];
   canSplitOn(type: LogicalType): boolean;

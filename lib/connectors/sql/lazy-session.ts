@@ -1,16 +1,16 @@
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Session } from "./dialect.ts";
 
-/** Opens at once, and again after a drop, and stays closed once it is closed. */
+/** Opens at once unless it is `spare`, and again after a drop, and stays closed once it is closed. */
 export class LazySession<S extends Session> {
   readonly #open: () => Promise<S>;
   #session: Promise<S> | undefined;
   #closed = false;
 
-  constructor(open: () => Promise<S>) {
+  constructor(open: () => Promise<S>, spare = false) {
     this.#open = open;
     // So that both ends log in at once. The first use reports a failure.
-    this.get().catch(() => undefined);
+    if (!spare) this.get().catch(() => undefined);
   }
 
   async get(): Promise<S> {

@@ -1,6 +1,7 @@
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
+import { tableJob } from "../../job/tables.ts";
 import { matchingNames } from "../../mapping/names.ts";
 import { refusal } from "../../rows/compatibility.ts";
 import type { Relation, RelationColumn, Writer } from "./dialect.ts";
@@ -14,7 +15,7 @@ export interface Match {
 
 /** Finds each source column's place in an existing table. None is left out unless the job or the report says so. */
 export async function matchColumns(writer: Writer, job: Job, source: Table, relation: Relation): Promise<Match> {
-  const found = pair(job, source, relation);
+  const found = pair(tableJob(job, source), source, relation);
   const unfilled = relation.columns.find(
     (column) => !found.includes(column) && !column.nullable && !column.hasDefault && !column.generated,
   );

@@ -1,37 +1,62 @@
 import type { OpenLink } from "../../contracts/connector.ts";
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Rows } from "../../contracts/rows.ts";
-import type { Hold, Piece, Position, ReadOptions, Sizing, Source, Split } from "../../contracts/source.ts";
+import type {
+  Cursor,
+  Hold,
+  Memory,
+  Piece,
+  Position,
+  ReadOptions,
+  Sizing,
+  Source,
+  Split,
+} from "../../contracts/source.ts";
 import type { Job } from "../../job/job.ts";
+import { tableJob } from "../../job/tables.ts";
 import { withholdsValues } from "../../mapping/private-columns.ts";
 import { batchOf } from "../../rows/batch.ts";
 import { describeSource, type SqlTable } from "./describe.ts";
 import type { Dialect, Reader } from "./dialect.ts";
 import { SqlError } from "./errors.ts";
+import { increments, watermarksAfter } from "./increments.ts";
 import { LazySession } from "./lazy-session.ts";
 import { cutOf, splitsOf, stepsOf, type Cut, type SplitDetail } from "./splits.ts";
 
 export class SqlSource implements Source {
   readonly #dialect: Dialect;
   readonly #job: Job;
+  readonly #memory: Memory;
   readonly #reader: LazySession<Reader>;
 
-  constructor(dialect: Dialect, link: OpenLink, job: Job) {
+  constructor(dialect: Dialect, link: OpenLink, job: Job, memory: Memory) {
     this.#dialect = dialect;
     this.#job = job;
+    this.#memory = memory;
     // The zone matters only to the user's own SQL, and UTC is cheaper to read in.
-    const hasSql = job.source.where ?? job.source.query ?? job.mapping.fields.some((field) => "sql" in field);
+    const { where, query, cursor, shards } = job.source;
+    const hasSql = where ?? query ?? cursor ?? job.perTable ?? job.mapping.fields.some((field) => "sql" in field);
     const timeZone = hasSql ? job.timeZone : "UTC";
-    this.#reader = new LazySession(() => dialect.openReader(link, timeZone));
+    this.#reader = new LazySession(() => dialect.openReader(link, timeZone), shards !== undefined);
   }
 
   async describe(): Promise<SqlTable[]> {
-    return describeSource(await this.#reader.get(), this.#dialect, this.#job);
+    const reader = await this.#reader.get();
+    const tables = await describeSource(reader, this.#dialect, this.#job);
+    return increments({ reader, syntax: this.#dialect.syntax, job: this.#job, memory: this.#memory }, tables);
+  }
+
+  async databases(): Promise<string[]> {
+    return (await this.#reader.get()).databases();
+  }
+
+  cursorsAfter(tables: SqlTable[]): Promise<Cursor[]> {
+    return watermarksAfter(tables, this.#memory);
   }
 
   async hold(tables: SqlTable[], sizing: Sizing): Promise<Hold | undefined> {
-    const { consistency, link } = this.#job.source;
-    if (consistency === "none" || (tables.length === 1 && cutOf(tables[0]!, sizing, true) === "whole"))
+    const { consistency, link, shards } = this.#job.source;
+    if (consistency === "none" || (tables.length === 1 && !shards && cutOf(tables[0]!, sizing, true) === "whole"))
       return undefined;
     const hold = await (await this.#reader.get()).snapshots?.take();
     if (!hold && consistency === "required" && tables.length > 1) {
@@ -93,7 +118,7 @@ export class SqlSource implements Source {
       }
     } catch (cause) {
       if (!(cause instanceof SqlError) || cause.kind !== "refused") throw cause;
-      throw new FerrylineError("refused", `Cannot read ${table.name} from ${this.#withoutValues(cause)}`);
+      throw new FerrylineError("refused", `Cannot read ${table.name} from ${this.#withoutValues(table, cause)}`);
     } finally {
       // Also ends the transaction, so that no lock is held while the destination commits.
       await this.#reader.drop();
@@ -105,8 +130,8 @@ export class SqlSource implements Source {
   }
 
   /** A server quotes the value that it stumbles on. */
-  #withoutValues({ message, complaint }: SqlError): string {
-    if (complaint.condition !== "bad-rows" || !withholdsValues(this.#job.mapping)) return message;
+  #withoutValues(table: SqlTable, { message, complaint }: SqlError): string {
+    if (complaint.condition !== "bad-rows" || !withholdsValues(tableJob(this.#job, table).mapping)) return message;
     return (
       `${this.#job.source.link.url}: the job's SQL fails on a value (SQLSTATE ${complaint.state}). The server's words are ` +
       "withheld, because the job masks or excludes columns. Check the casts in query, where and the fields' sql."

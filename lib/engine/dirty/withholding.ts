@@ -1,5 +1,6 @@
 import type { Reject } from "../../contracts/rows.ts";
 import type { Job } from "../../job/job.ts";
+import { tableJob } from "../../job/tables.ts";
 import { matchName } from "../../mapping/names.ts";
 import type { Scanner } from "../../mapping/sensitive/scanner.ts";
 import type { Design, KeptRow } from "../../store/records.ts";
@@ -39,7 +40,7 @@ export async function withholding(job: Job, design: Design, index: number): Prom
 
   const causeFor = (text: string): string | undefined => {
     if (design.mappings.some((each) => each?.masks)) return "the job masks values";
-    if (job.mapping.exclude.length > 0) return "the job excludes columns";
+    if (tableJob(job, table).mapping.exclude.length > 0) return "the job excludes columns";
     return scanner?.matches(text) ? "it holds sensitive data" : undefined;
   };
 

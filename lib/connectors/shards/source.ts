@@ -1,0 +1,261 @@
+import pMap from "p-map";
+import type { Connector, OpenLink } from "../../contracts/connector.ts";
+import { FerrylineError } from "../../contracts/errors.ts";
+import type { Rows } from "../../contracts/rows.ts";
+import type { Table } from "../../contracts/schema.ts";
+import type {
+  Cursor,
+  Hold,
+  Memory,
+  Piece,
+  Position,
+  ReadOptions,
+  Sizing,
+  Source,
+  Split,
+} from "../../contracts/source.ts";
+import type { Job, Link } from "../../job/job.ts";
+import { isBatch } from "../../rows/batch.ts";
+import { matcher, partsOf } from "../name-matcher.ts";
+import { memberTable, mergeTables, type Found, type MergedTable, type Site } from "./describe.ts";
+
+const SITES_AT_ONCE = 8;
+const WHOLE: Sizing = { single: true, splitBytes: Infinity, stepBytes: Infinity };
+
+type Holds = [Site, Hold][];
+
+/** Null for a split that reads every shard. */
+type SplitDetail = { shard: number; own: unknown } | null;
+
+interface PlanPosition {
+  shard: number;
+  from?: Position;
+}
+
+function keyOf({ link, database }: Site): string {
+  return `${link} ${database}`;
+}
+
+/** Many databases of one system as one source. It is connected only to those that it is working on. */
+export class ShardedSource implements Source {
+  readonly #connector: Connector;
+  readonly #job: Job;
+  readonly #memory: Memory;
+  readonly #links: Link[];
+  readonly #openLink: (link: Link) => Promise<OpenLink>;
+  readonly #open = new Set<Source>();
+  /** Answers what needs no connection. */
+  readonly #unconnected: Source;
+  #closed = false;
+
+  constructor(connector: Connector, job: Job, memory: Memory, openLink: (link: Link) => Promise<OpenLink>) {
+    this.#connector = connector;
+    this.#job = job;
+    this.#memory = memory;
+    this.#links = [job.source.link, ...job.source.shards!.links];
+    this.#openLink = openLink;
+    this.#unconnected = connector.source({ ...job.source.link, credentials: {} }, job, memory);
+  }
+
+  async describe(): Promise<MergedTable[]> {
+    const found = await this.#atEach(await this.#sites(), async (source, site): Promise<Found[]> => {
+      return (await source.describe()).map((table) => ({ site, link: this.#linkOf(site), table }));
+    });
+    return mergeTables(this.#job, found);
+  }
+
+  /** Each database has its own moment. Where one of them cannot be held, none is. */
+  async hold(tables: MergedTable[], sizing: Sizing): Promise<Hold | undefined> {
+    const holds: Holds = [];
+    try {
+      await this.#atEach(sitesOf(tables), async (source, site) => {
+        const hold = await source.hold?.(tablesAt(site, tables), sizing);
+        if (hold !== undefined) holds.push([site, hold]);
+      });
+    } catch (error) {
+      await this.release(holds).catch(() => undefined);
+      throw error;
+    }
+    if (holds.length === sitesOf(tables).length) return holds;
+    await this.release(holds);
+    return undefined;
+  }
+
+  renew(holds: Holds): Promise<Hold> {
+    return this.#atEach(
+      holds.map(([site]) => site),
+      async (source, site) => [site, await source.renew!(holdAt(site, holds)!)],
+    );
+  }
+
+  async release(holds: Holds): Promise<void> {
+    const sites = holds.map(([site]) => site);
+    await this.#atEach(sites, (source, site) => source.release!(holdAt(site, holds)!));
+  }
+
+  outlivesHold(table: MergedTable, sizing: Sizing): boolean {
+    return table.detail.every((_, shard) => this.#unconnected.outlivesHold?.(memberTable(table, shard), sizing));
+  }
+
+  async *splits(
+    table: MergedTable,
+    sizing: Sizing,
+    options: { held: boolean; from?: Position },
+  ): AsyncIterable<Piece<Split<SplitDetail>>> {
+    if (sizing.single) {
+      yield { data: { estimatedBytes: table.estimatedBytes, unbroken: true, detail: null } };
+      return;
+    }
+    let { shard, from } = (options.from as PlanPosition | undefined) ?? { shard: 0 };
+    while (shard < table.detail.length) {
+      const site = table.detail[shard]!;
+      const source = await this.#connect(site);
+      try {
+        for (; table.detail[shard] && keyOf(table.detail[shard]!) === keyOf(site); shard++, from = undefined) {
+          const following = shard + 1 < table.detail.length ? { shard: shard + 1 } : undefined;
+          for await (const { data, next } of source.splits(memberTable(table, shard), sizing, {
+            held: options.held,
+            from,
+          })) {
+            yield {
+              data: { ...data, detail: { shard, own: data.detail } },
+              next: next === undefined ? following : { shard, from: next },
+            };
+          }
+        }
+      } finally {
+        await this.#disconnect(source);
+      }
+    }
+  }
+
+  explainCut(table: MergedTable, sizing: Sizing, held: boolean): string {
+    const cut = this.#unconnected.explainCut(memberTable(table, 0), sizing, held);
+    return `${table.detail.length} shards, ${sizing.single ? "one after the other" : `the first by ${cut}`}`;
+  }
+
+  async *read(table: MergedTable, split: Split<SplitDetail>, options: ReadOptions): AsyncIterable<Piece<Rows>> {
+    const { detail } = split;
+    for (const shard of detail ? [detail.shard] : table.detail.keys()) {
+      const site = table.detail[shard]!;
+      const member = memberTable(table, shard);
+      const source = await this.#connect(site);
+      try {
+        const splits = detail
+          ? [{ data: { ...split, detail: detail.own } }]
+          : source.splits(member, WHOLE, { held: false });
+        for await (const { data: own } of splits) {
+          for await (const { data, next } of source.read(member, own, {
+            ...options,
+            hold: holdAt(site, options.hold),
+          })) {
+            yield { data: isBatch(data) ? { ...data, shard } : data, next: detail ? next : undefined };
+          }
+        }
+      } finally {
+        await this.#disconnect(source);
+      }
+    }
+  }
+
+  async cursorsAfter(tables: MergedTable[]): Promise<Cursor[]> {
+    const sites = await this.#atEach(sitesOf(tables), async (source, site) => {
+      return [this.#linkOf(site).url, await source.cursorsAfter!(tablesAt(site, tables), [])];
+    });
+    return [{ sites }];
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#open].map((source) => this.#disconnect(source)));
+  }
+
+  async #sites(): Promise<Site[]> {
+    const own = this.#links.map(({ url }, link) => ({
+      link,
+      database: decodeURIComponent(new URL(url).pathname.slice(1)),
+    }));
+    const { databases } = this.#job.source.shards!;
+    if (!databases) return own;
+    const { inclusions, isExcluded } = partsOf(databases);
+    const wanted = inclusions.map(matcher);
+    const lists = await this.#atEach(own, async (source, { link }) => {
+      const names = (await source.databases!()).filter(
+        (name) => wanted.some((is) => is({ name })) && !isExcluded({ name }),
+      );
+      if (names.length > 0) return names.map((database) => ({ link, database }));
+      throw new FerrylineError(
+        "refused",
+        `No database beside ${this.#links[link]!.url} matches source.shards.databases.`,
+      );
+    });
+    const sites = lists.flat();
+    const unmet = inclusions.find((_, index) => !sites.some(({ database }) => wanted[index]!({ name: database })));
+    if (unmet === undefined) return sites;
+    throw new FerrylineError(
+      "refused",
+      `No host has a database ${unmet} that this user may see. Check source.shards.databases.`,
+    );
+  }
+
+  #linkOf({ link, database }: Site): Link {
+    const url = new URL(this.#links[link]!.url);
+    url.pathname = encodeURIComponent(database);
+    return { ...this.#links[link]!, url: url.href };
+  }
+
+  async #connect(site: Site): Promise<Source> {
+    const given = this.#links[site.link]!;
+    const isTyped = given.password && "typed" in given.password;
+    const { credentials } = await this.#openLink(isTyped ? this.#links[0]! : given);
+    if (this.#closed) throw new FerrylineError("transient", "The connection was closed.");
+    const link = this.#linkOf(site);
+    const { source: options } = this.#job;
+    const job = { ...this.#job, source: { ...options, link, tables: options.shards!.tables ?? options.tables } };
+    const source = this.#connector.source({ ...link, credentials }, job, { cursors: () => this.#cursorsAt(link) });
+    this.#open.add(source);
+    return source;
+  }
+
+  async *#cursorsAt({ url }: Link): AsyncIterable<Cursor> {
+    for await (const cursor of this.#memory.cursors()) {
+      const { sites = [] } = cursor as { sites?: [string, Cursor[]][] };
+      return yield* sites.find(([site]) => site === url)?.[1] ?? [];
+    }
+  }
+
+  #disconnect(source: Source): Promise<void> {
+    this.#open.delete(source);
+    return source.close();
+  }
+
+  async #at<T>(site: Site, work: (source: Source) => Promise<T>): Promise<T> {
+    const source = await this.#connect(site);
+    return work(source).finally(() => this.#disconnect(source));
+  }
+
+  /** Lets every site finish before it throws, so that none is left holding something unknown. */
+  async #atEach<T>(sites: Site[], work: (source: Source, site: Site) => Promise<T>): Promise<T[]> {
+    const options = { concurrency: SITES_AT_ONCE, stopOnError: false };
+    return pMap(sites, (site) => this.#at(site, (source) => work(source, site)), options).catch(
+      (error: AggregateError) => {
+        throw error.errors[0];
+      },
+    );
+  }
+}
+
+function sitesOf(tables: MergedTable[]): Site[] {
+  const members = tables.flatMap(({ detail }) => detail);
+  return [...new Map(members.map(({ link, database }) => [keyOf({ link, database }), { link, database }])).values()];
+}
+
+function tablesAt(site: Site, tables: MergedTable[]): Table[] {
+  return tables.flatMap((table) =>
+    table.detail.flatMap((member, shard) => (keyOf(member) === keyOf(site) ? [memberTable(table, shard)] : [])),
+  );
+}
+
+function holdAt(site: Site, holds: Hold | undefined): Hold | undefined {
+  return (holds as Holds | undefined)?.find(([held]) => keyOf(held) === keyOf(site))?.[1];
+}
