@@ -26,7 +26,11 @@ export async function withTableOptions(job: Job, context: Context): Promise<Job>
   const { parsed, written, expand } = context;
   const whole: Job = {
     ...job,
-    source: { ...job.source, cursor: cursorOf(parsed.source.cursor), shards: await resolveShards(context) },
+    source: {
+      ...job.source,
+      cursor: cursorOf(parsed.source.cursor),
+      shards: await resolveShards(context, job.destination.link),
+    },
     destination: { ...job.destination, rename: await resolveRename(parsed.destination, expand) },
     perTable: await resolvePerTable(parsed, job.source.link, expand),
   };
@@ -55,10 +59,10 @@ function merging(job: Job, written: JobFile): Job {
   return { ...job, destination: { ...job.destination, ...{ onConflict } } };
 }
 
-async function resolveShards({ parsed, from, find, expand }: Context): Promise<Shards | undefined> {
+async function resolveShards({ parsed, from, find, expand }: Context, to: Link): Promise<Shards | undefined> {
   const { shards } = parsed.source;
   if (!shards) return undefined;
-  if (shards.tables && parsed.destination.table === undefined) {
+  if (shards.tables && parsed.destination.table === undefined && !isFileLink(to)) {
     throw invalid("destination.table", "is missing. Name the table that source.shards.tables merge into.");
   }
   const links: Link[] = [];

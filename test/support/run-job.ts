@@ -8,8 +8,7 @@ import { RunService } from "../../lib/service/run-service.ts";
 import { tempFolder } from "../testbed/index.ts";
 
 /** Runs a job to its end in this process, with a state of its own. */
-export async function runJob(document: object): Promise<RunReport> {
-  const home = tempFolder();
+export async function runJob(document: object, home = tempFolder()): Promise<RunReport> {
   const keyring = { environment: {}, typed: new Map<string, string>() };
   const engine = localEngine(home, keyring);
   const service = new RunService({ engine, keyring, runner: processRunner });
@@ -24,6 +23,12 @@ export async function runJob(document: object): Promise<RunReport> {
     },
   );
   return service.status(ref.runId);
+}
+
+/** For runs that share their state. */
+export function jobRunner(): (document: object) => Promise<RunReport> {
+  const home = tempFolder();
+  return (document) => runJob(document, home);
 }
 
 export async function succeeds(document: object): Promise<RunReport> {

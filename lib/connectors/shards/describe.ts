@@ -25,7 +25,7 @@ export function memberTable(merged: MergedTable, shard: number): Table {
 }
 
 /** Tables of one name merge, or all of them where the job lists `shards.tables`. */
-export function mergeTables({ source, destination }: Job, sites: Found[][]): MergedTable[] {
+export function mergeTables({ name, source, destination }: Job, sites: Found[][]): MergedTable[] {
   const found = sites.flat();
   const { tables: patterns } = source.shards!;
   refuseRepeats(found);
@@ -33,7 +33,7 @@ export function mergeTables({ source, destination }: Job, sites: Found[][]): Mer
     const unmet = partsOf(patterns).inclusions.find((each) => !found.some(({ table }) => matcher(each)(table)));
     if (unmet !== undefined)
       throw new FerrylineError("refused", `No shard has a table ${unmet}. Check source.shards.tables.`);
-    return [{ ...merge(found), name: destination.table!, schema: undefined }];
+    return [{ ...merge(found), name: destination.table ?? name, schema: undefined }];
   }
 
   const groups = new Map<string, Found[]>();

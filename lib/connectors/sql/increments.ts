@@ -19,7 +19,7 @@ const SMALL_SHARE = 1 / 8;
 const MOST_SPARE_WATERMARKS = 10_000;
 
 /** Null where a run must begin at the table's start. */
-export type Watermark = [about: string, value: string | null];
+export type Watermark = [about: string, value: string | null, forgetsOthers?: true];
 
 /** Each run passes on those of the runs before it, so only the newest cursor is ever read. */
 async function lastWatermarks(memory: Memory): Promise<Watermark[]> {
@@ -28,8 +28,11 @@ async function lastWatermarks(memory: Memory): Promise<Watermark[]> {
 }
 
 export async function watermarksAfter(tables: SqlTable[], memory: Memory): Promise<Cursor[]> {
-  const own = new Map(tables.flatMap(({ detail: { watermark } }) => (watermark ? [watermark] : [])));
-  const spare = (await lastWatermarks(memory)).filter(([about]) => !own.has(about));
+  const marks = tables.flatMap(({ detail: { watermark } }) => (watermark ? [watermark] : []));
+  const own = new Map(marks.map(([about, value]) => [about, value]));
+  // An emptied target has also lost the rows that runs with other variables gave it.
+  const forgets = marks.some(([, , forgetsOthers]) => forgetsOthers);
+  const spare = forgets ? [] : (await lastWatermarks(memory)).filter(([about]) => !own.has(about));
   return [{ watermarks: [...own, ...spare.slice(0, MOST_SPARE_WATERMARKS)] }];
 }
 
@@ -39,7 +42,7 @@ export async function increments(
   tables: SqlTable[],
 ): Promise<SqlTable[]> {
   if (!hasCursor(job)) return tables;
-  const known = new Map(await lastWatermarks(memory));
+  const known = new Map((await lastWatermarks(memory)).map(([about, value]) => [about, value]));
   const narrowed: SqlTable[] = [];
   for (const table of tables) {
     const own = tableJob(job, table);
@@ -126,10 +129,14 @@ async function increment(subject: Subject, known: Map<string, string | null>): P
   const within = (range: string): string =>
     `(${all(where, column.nullable ? `((${range}) OR ${syntax.isNull(name)})` : range)})`;
   const detail = { ...table.detail, where: within(compared("<=", upTo)), watermark: [about, mark] as Watermark };
-  const whole = { ...table, remembered: true, notes, detail };
-  if (!since) return whole;
-  const part = { ...whole, detail: { ...detail, where: within(all(since, compared("<=", upTo))) } };
-  return { ...(await sized(subject, part)), whole: { detail, estimatedBytes: table.estimatedBytes } };
+  const first = { ...table, remembered: true, notes, detail };
+  if (known.size === 0) return first;
+  const part = { ...first, detail: { ...detail, where: within(all(since, compared("<=", upTo))) } };
+  const whole = {
+    detail: { ...detail, watermark: [about, mark, true] as Watermark },
+    estimatedBytes: table.estimatedBytes,
+  };
+  return { ...(since ? await sized(subject, part) : first), whole };
 }
 
 function lowerBound({ reader, syntax, job, column }: Subject, watermark: string): string {

@@ -23,13 +23,11 @@ export async function matching(reader: Reader, { tables, shards, link: { url } }
       `source.${shards?.tables ? "shards." : ""}tables leaves no table of ${url} to copy.`,
     );
 
-  const relations: Relation[] = [];
-  for (const table of chosen.values()) {
-    const relation = await reader.relation(table);
-    if (!relation) throw await missingTable(reader, table.name, url);
-    relations.push(relation);
-  }
-  return relations;
+  const names = [...chosen.values()];
+  const relations = await reader.relations(names);
+  const gone = names.find((_, index) => !relations[index]);
+  if (gone) throw await missingTable(reader, gone.name, url);
+  return relations as Relation[];
 }
 
 export async function missingTable(reader: Reader, text: string, url: string): Promise<FerrylineError> {
