@@ -1,5 +1,6 @@
 export const ROW_FORMATS = ["csv", "json", "parquet", "orc"] as const;
 export const COMPRESSIONS = ["none", "gzip", "zstd", "snappy", "lz4", "bzip2", "deflate"] as const;
+export const WRITTEN_COMPRESSIONS: Compression[] = ["none", "gzip", "zstd", "snappy", "deflate"];
 
 export type RowFormatName = (typeof ROW_FORMATS)[number];
 export type Compression = (typeof COMPRESSIONS)[number];
