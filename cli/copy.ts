@@ -10,6 +10,7 @@ export interface CopyFlags {
   table?: string[];
   append?: boolean;
   replace?: boolean;
+  upsert?: boolean;
 }
 
 /** The job that a `copy` command stands for. */
@@ -28,6 +29,11 @@ export async function copyRequest(from: string, to: string, flags: CopyFlags): P
       `${location} is neither a stream nor the home folder here. Write the path in full, or as ./${location}.`,
     );
   }
+  if (flags.upsert && isFileLocation(to))
+    throw new FerrylineError(
+      "invalid",
+      "--upsert merges into a table by its key. For files, use --append or --replace.",
+    );
   const document = {
     source: { link: linkOf(from), ...(!isFileLocation(from) && selection(tables)) },
     destination: {
@@ -35,7 +41,8 @@ export async function copyRequest(from: string, to: string, flags: CopyFlags): P
       ...(isFileLocation(from) && tables.length === 1 && { table: tables[0] }),
       ...(isFileLocation(to)
         ? { duplicates: flags.replace ? "replace" : flags.append ? "append" : "abandon" }
-        : { clear: flags.replace ? "all" : "none", requireEmpty: !flags.replace && !flags.append }),
+        : { clear: flags.replace ? "all" : "none", requireEmpty: !flags.replace && !flags.append && !flags.upsert }),
+      ...(flags.upsert && { onConflict: "update" }),
     },
   };
   const context = { baseFolder: process.cwd(), variables: {} };

@@ -53,6 +53,7 @@ command("copy <source> <destination>", "copy between two URLs or paths, with no 
   .option("--table <name>", "a table or pattern to copy, repeatable; from a file, the table to load", collect)
   .addOption(new Option("--append", "add to what the destination holds").conflicts("replace"))
   .option("--replace", "replace what the destination holds")
+  .addOption(new Option("--upsert", "merge into a table by its primary key").conflicts(["append", "replace"]))
   .option("--check", "show what the copy would do, and write nothing")
   .action(async (source: string, destination: string, flags: CommonFlags & CopyFlags & { check?: boolean }) => {
     const request = await copyRequest(source, destination, flags);

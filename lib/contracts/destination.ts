@@ -23,6 +23,8 @@ export interface Target<Detail = unknown> {
   clears?: boolean;
   /** True when it may have constraints that only publishing would meet, and that `sift` can find first. */
   constrained?: boolean;
+  /** Set when each slice's rows show as soon as it is written. With `inSequence`, the table must be one split. */
+  direct?: { inSequence: boolean };
   notes: string[];
   detail: Detail;
 }
@@ -58,6 +60,8 @@ export interface Tally {
 export interface Receipt<Output = unknown> extends Slice, Tally {
   /** As the destination counted them. */
   rowsWritten: number;
+  /** Rows that it passed over as the job asks, counted likewise. */
+  rowsSkipped?: number;
   /** The connector's own, such as the staged file. */
   output?: Output;
 }
@@ -85,6 +89,12 @@ export interface PublishedFile {
   bytes: number;
   rows: number;
   md5: string;
+}
+
+export interface Published {
+  files: PublishedFile[];
+  /** How many of the rows that receipts count as written were then ignored or superseded. */
+  rowsSkipped?: number;
 }
 
 /** The answer of work that may take several calls. With `from`, the next call is given that position. */
@@ -152,7 +162,7 @@ export interface Destination {
   siftedRows?(load: Load, round: number, table: number): AsyncIterable<Reject>;
 
   /** Makes the load visible, exactly once. Where that takes several commits, a later call rolls forward. */
-  publish(load: Load, publication: Publication): Promise<Step<{ files: PublishedFile[] }>>;
+  publish(load: Load, publication: Publication): Promise<Step<Published>>;
 
   /**
    * Tries to rule out every publish under this slot or an earlier one. True: none has changed anything and none will.

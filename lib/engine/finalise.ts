@@ -79,6 +79,8 @@ export async function publish(turn: Turn, design: Design, deadline: Deadline, si
   }
   await rememberCursors(turn, design);
   const summary = { ...(await summarise(turn.run)), filesWritten: step.files.length };
+  summary.rowsWritten -= step.rowsSkipped ?? 0;
+  summary.rowsSkipped += step.rowsSkipped ?? 0;
   await turn.run.success.create({ status: "succeeded", summary, files: step.files, endedAt: new Date().toISOString() });
   return "finished";
 }
@@ -104,7 +106,7 @@ function checkCounts(turn: Turn, design: Design, receipts: Receipt[], sifted: Si
   design.targets.forEach((target, table) => {
     const own = byTable[table]!;
     const [read, written, dirty] = [total(own, "rowsRead"), total(own, "rowsWritten"), total(own, "rowsDirty")];
-    if (read !== written + dirty) {
+    if (read !== written + dirty + total(own, "rowsSkipped")) {
       throw new FerrylineError(
         "data",
         `${target.name} took ${written} of the ${read - dirty} rows that were sent to it. Nothing was published.`,

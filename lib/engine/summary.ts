@@ -6,8 +6,11 @@ import { rowsIn } from "./dirty/sets.ts";
 
 export type Progress = Pick<Summary, "splits" | "rowsRead" | "bytesRead" | "bytesEstimated">;
 
-export function total(receipts: Receipt[], count: "rowsRead" | "rowsWritten" | "rowsDirty" | "bytesRead"): number {
-  return receipts.reduce((sum, receipt) => sum + receipt[count], 0);
+export function total(
+  receipts: Receipt[],
+  count: "rowsRead" | "rowsWritten" | "rowsDirty" | "rowsSkipped" | "bytesRead",
+): number {
+  return receipts.reduce((sum, receipt) => sum + (receipt[count] ?? 0), 0);
 }
 
 export function finishedSplits(receipts: Receipt[]): Set<number> {
@@ -52,7 +55,7 @@ export async function summarise(run: RunState): Promise<Summary> {
     ...progressOf(splits, receipts),
     rowsWritten: total(receipts, "rowsWritten") - sifted,
     rowsDirty: total(receipts, "rowsDirty") + sifted,
-    rowsSkipped: 0,
+    rowsSkipped: total(receipts, "rowsSkipped"),
     filesWritten: 0,
     filesSkipped: 0,
     consistency,

@@ -1,8 +1,24 @@
 import * as z from "zod/mini";
 import { PLANNED_FORMATS, writingOptions } from "./format-schema.ts";
 import { linkOption } from "./link-schema.ts";
-import { among, anyText, choice, defaulted, described, flag, mustBe, optional, section, template } from "./options.ts";
+import {
+  among,
+  anyText,
+  choice,
+  defaulted,
+  described,
+  flag,
+  mustBe,
+  optional,
+  plainText,
+  section,
+  template,
+} from "./options.ts";
 import { renameSchema } from "./tables-schema.ts";
+
+function oneOrMore(text: typeof template, expected: string): z.ZodMiniType<string | string[], string | string[]> {
+  return z.union([text, z.array(text).check(z.minLength(1, `must be ${expected}.`))], mustBe(expected));
+}
 
 export const destinationSchema = section(
   {
@@ -30,9 +46,14 @@ export const destinationSchema = section(
     requireEmpty: defaulted(flag, false, "Refuses a table that has rows.", "database"),
     allowEmpty: defaulted(flag, false, "Lets an empty source wipe a whole table or an earlier export."),
     onConflict: defaulted(
-      choice(["dirty"], among("ignore", "replace", "update")),
+      choice(["dirty", "ignore", "replace", "update"]),
       "dirty",
-      "A row whose key is taken is rejected.",
+      "A row whose key is taken is rejected, is skipped, replaces the table's row, or updates the columns that the job writes.",
+      "database",
+    ),
+    key: optional(
+      oneOrMore(plainText, "a column's name, or a list of them"),
+      "The columns by which rows are merged, and a new table's primary key. The default is the primary key.",
       "database",
     ),
     onNewColumn: defaulted(
@@ -58,5 +79,5 @@ export const destinationSchema = section(
       "files",
     ),
   },
-  ["key", "md5Suffix", ...PLANNED_FORMATS],
+  ["md5Suffix", ...PLANNED_FORMATS],
 );

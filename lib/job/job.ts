@@ -60,6 +60,13 @@ export interface DestinationOptions extends FileSide, Writing {
   rename?: Rename;
   create: "if-missing" | "never";
   clear: "none" | "all" | { where: SqlTemplate };
+  onConflict: "dirty" | "ignore" | "replace" | "update";
+  /** Absent: the primary key. */
+  key?: string[];
+  staging: boolean;
+  /** One statement each. */
+  before: SqlTemplate[];
+  after: SqlTemplate[];
   onNewColumn: "fail" | "add" | "ignore";
   requireEmpty: boolean;
   allowEmpty: boolean;

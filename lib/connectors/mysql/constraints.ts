@@ -1,4 +1,4 @@
-import type { Check, Constraints, ForeignKey, RowMove, RowRules, UniqueKey } from "../sql/constraints.ts";
+import type { Check, Constraints, ForeignKey, Referrer, RowMove, RowRules, UniqueKey } from "../sql/constraints.ts";
 import type { TableName, TextRow } from "../sql/dialect.ts";
 import { qualified } from "../sql/names.ts";
 import type { MysqlSession } from "./session.ts";
@@ -23,7 +23,7 @@ function checkOf(name: string, condition: string): Check {
 }
 
 export class MysqlConstraints implements Constraints {
-  readonly checksEachRow = true;
+  readonly cycles = { suspend: "SET foreign_key_checks = 0", restore: "SET foreign_key_checks = 1" };
   readonly #session: MysqlSession;
 
   constructor(session: MysqlSession) {
@@ -42,6 +42,21 @@ export class MysqlConstraints implements Constraints {
       parentColumns: parts.map((part) => part[2]!),
       parent: { schema: parts[0]![3]!, name: parts[0]![4]! },
     }));
+  }
+
+  async referrers({ schema, name: table }: TableName): Promise<Referrer[]> {
+    const keys = await this.#session.query(
+      `SELECT constraint_name, constraint_schema, table_name, delete_rule FROM information_schema.referential_constraints
+       WHERE unique_constraint_schema = ${syntax.text(schema)} AND referenced_table_name = ${syntax.text(table)} ORDER BY 1, 2`,
+    );
+    const referrers: Referrer[] = [];
+    for (const [name, childSchema, childName, rule] of keys) {
+      const child = { schema: childSchema!, name: childName! };
+      const { columns, parentColumns } = (await this.foreignKeys(child)).find((key) => key.name === name)!;
+      const cascades = rule !== "RESTRICT" && rule !== "NO ACTION";
+      referrers.push({ name: name!, child, columns, parentColumns, cascades });
+    }
+    return referrers;
   }
 
   async rowRules(table: TableName): Promise<RowRules> {
@@ -80,6 +95,7 @@ export class MysqlConstraints implements Constraints {
       .filter(([, parts]) => parts.every(([, column]) => column !== null))
       .map(([name, parts]) => ({
         name,
+        plain: true,
         columns: parts.map(([, column]) => column!),
         expressions: parts.map(([, column, length]) =>
           length ? `LEFT(${syntax.name(column!)}, ${length})` : syntax.name(column!),

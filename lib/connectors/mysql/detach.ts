@@ -10,19 +10,30 @@ export function procedureName({ lock, schema }: Pick<Task, "lock" | "schema">): 
 /** A procedure runs to its end, whether or not its client is still there. Its variables' names would hide columns'. */
 export function createProcedure(task: Task): string {
   const lock = syntax.text(task.lock);
-  const steps = task.statements.map(({ sql, rows }, index) => {
-    const check = `SET _fl_message = ROW_COUNT();
-      IF _fl_message <> '${rows}' THEN SIGNAL SQLSTATE '45FL0' SET MESSAGE_TEXT = _fl_message; END IF;`;
-    return `SET _fl_step = ${index}; ${sql}; ${rows === undefined ? "" : check}`;
+  const steps = task.statements.map((statement, index) => {
+    const { sql, rows, untrusted } = statement;
+    const carried = task.statements[index - 1]?.carries ? "_fl_matched + " : "";
+    const run = untrusted ? `PREPARE _fl_statement FROM ${syntax.text(sql)}; EXECUTE _fl_statement` : sql;
+    return [
+      `SET _fl_step = ${index}; ${run}; SET _fl_counted = ROW_COUNT(), _fl_matched = ${carried}_fl_counted;`,
+      statement.record ? `${statement.record("_fl_counted")};` : "",
+      rows === undefined
+        ? ""
+        : `IF _fl_matched <> ${rows} THEN SET _fl_message = _fl_matched; SIGNAL SQLSTATE '45FL0' SET MESSAGE_TEXT = _fl_message; END IF;`,
+    ].join(" ");
   });
+  const usersStep = task.statements.findIndex(({ untrusted }) => untrusted);
+  const undo = task.undo ? `IF _fl_step = ${usersStep} THEN ${task.undo}; END IF;` : "";
   const failure = "JSON_OBJECT('statement', _fl_step, 'state', NULLIF(_fl_state, '45FL0'), 'message', _fl_message)";
   return `CREATE PROCEDURE ${procedureName(task)}() SQL SECURITY INVOKER
     BEGIN
       DECLARE _fl_step, _fl_number int;
+      DECLARE _fl_counted, _fl_matched bigint;
       DECLARE _fl_state, _fl_message varchar(2000) CHARACTER SET utf8mb4;
       DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN
         GET DIAGNOSTICS CONDITION 1 _fl_state = RETURNED_SQLSTATE, _fl_number = MYSQL_ERRNO, _fl_message = MESSAGE_TEXT;
         ROLLBACK;
+        ${undo}
         IF _fl_number IN (1205, 1213) THEN RESIGNAL; END IF;
         IF _fl_number IN (${DATA_ERRORS.join()}) THEN SET _fl_state = '${DATA_STATE}'; END IF;
         ${task.recordFailure(failure)} ON DUPLICATE KEY UPDATE amount = amount;

@@ -32,6 +32,10 @@ export const explainer: Explainer = {
           prepared(`INSERT INTO ${table} (${nameList(syntax, need.columns)}) VALUES (${values})`),
         ]);
       }
+      case "update": {
+        const assignments = need.columns.map((name) => `${syntax.name(name)} = ?`);
+        return permits(session, [prepared(`UPDATE ${table} SET ${assignments.join(", ")}`)]);
+      }
       case "delete":
         return permits(session, [prepared(`DELETE FROM ${table}`)]);
       case "alter":

@@ -1,28 +1,20 @@
 import type { Batch, Rows } from "../../contracts/rows.ts";
 import type { Column } from "../../contracts/schema.ts";
-import type { TableName, Task, Writer } from "../sql/dialect.ts";
+import type { Task, Writer } from "../sql/dialect.ts";
 import { conditionOf } from "../sql/errors.ts";
 import { MysqlBuilder } from "./builder.ts";
 import { MysqlConstraints } from "./constraints.ts";
 import { createProcedure, procedureName } from "./detach.ts";
 import { load } from "./load.ts";
+import { mysqlMerging } from "./merge.ts";
 import { syntax } from "./syntax.ts";
 
 export class MysqlWriter extends MysqlBuilder implements Writer {
   readonly constraints = new MysqlConstraints(this);
+  readonly merging = mysqlMerging;
 
   encodingFor(): undefined {
     return undefined;
-  }
-
-  async clearHazard({ schema, name }: TableName, whole: boolean): Promise<string | undefined> {
-    const [database, table] = [syntax.text(schema), syntax.text(name)];
-    const [key] = await this.query(
-      `SELECT constraint_name, table_name FROM information_schema.referential_constraints
-       WHERE unique_constraint_schema = ${database} AND referenced_table_name = ${table} AND delete_rule NOT IN ('RESTRICT', 'NO ACTION')
-         ${whole ? `AND NOT (constraint_schema = ${database} AND table_name = ${table})` : ""} LIMIT 1`,
-    );
-    return key && `the foreign key ${key[0]} would delete or change rows of ${key[1]}. Append, or change that key.`;
   }
 
   insertFrom(target: string, columns: string, work: string): string {

@@ -1,10 +1,19 @@
-import type { Check, Constraints, ForeignKey, RowMove, RowRules, UniqueKey } from "../sql/constraints.ts";
+import type {
+  Check,
+  Constraints,
+  Cycles,
+  ForeignKey,
+  Referrer,
+  RowMove,
+  RowRules,
+  UniqueKey,
+} from "../sql/constraints.ts";
 import type { Session, TableName } from "../sql/dialect.ts";
 import { qualified } from "../sql/names.ts";
 import { tree } from "./catalogue.ts";
 import { syntax } from "./syntax.ts";
 
-function oidOf(table: TableName): string {
+export function oidOf(table: TableName): string {
   return `to_regclass(${syntax.text(qualified(syntax, table))})`;
 }
 
@@ -14,7 +23,13 @@ function columnNames(table: string, numbers: string): string {
 }
 
 export class PostgresConstraints implements Constraints {
-  readonly checksEachRow = false;
+  readonly cycles: Cycles = {
+    together(statements, test) {
+      const changes = statements.map((sql, place) => `_fl_change${place} AS (${sql} RETURNING 1)`);
+      const counts = statements.map((_, place) => `(SELECT count(*) FROM _fl_change${place})`);
+      return `WITH ${changes.join(", ")} SELECT 1 WHERE ${test(counts.join(" + "))}`;
+    },
+  };
   readonly #session: Session;
 
   constructor(session: Session) {
@@ -28,6 +43,21 @@ export class PostgresConstraints implements Constraints {
          ${columnNames("confrelid", "confkey")} AS "parentColumns", row_security_active(confrelid) AS hidden
        FROM pg_constraint JOIN pg_class p ON p.oid = confrelid JOIN pg_namespace n ON n.oid = relnamespace
        WHERE contype = 'f' AND conrelid = ${oidOf(table)} AND conparentid = 0 ORDER BY conname`,
+    );
+  }
+
+  /** Each partition on either side has its copy of a key, which is left out where the original is found. */
+  referrers(table: TableName): Promise<Referrer[]> {
+    const named = (oid: string): string =>
+      `(SELECT json_build_object('schema', nspname, 'name', relname)
+        FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = ${oid})`;
+    return this.#records(
+      `${tree(oidOf(table))} SELECT conname AS name, ${named("conrelid")} AS child,
+         ${named("pg_partition_root(conrelid)")} AS root, ${columnNames("conrelid", "conkey")} AS columns,
+         ${columnNames("confrelid", "confkey")} AS "parentColumns", confdeltype IN ('c', 'n', 'd') AS cascades
+       FROM pg_constraint own WHERE contype = 'f' AND confrelid IN (TABLE tree)
+         AND NOT EXISTS (SELECT FROM pg_constraint WHERE oid = own.conparentid AND confrelid IN (TABLE tree))
+       ORDER BY conname`,
     );
   }
 
@@ -91,7 +121,8 @@ export class PostgresConstraints implements Constraints {
     const keys = await this.#records<UniqueKey & { nullsAreEqual: boolean | null }>(
       `SELECT relname AS name, ${columnNames("indrelid", "(indkey::int2[])[0:indnkeyatts - 1]")} AS columns,
          ARRAY(SELECT pg_get_indexdef(indexrelid, place, false) FROM generate_series(1, indnkeyatts) AS place) AS expressions,
-         pg_get_expr(indpred, indrelid) AS where, to_jsonb(i) -> 'indnullsnotdistinct' AS "nullsAreEqual"
+         pg_get_expr(indpred, indrelid) AS where, to_jsonb(i) -> 'indnullsnotdistinct' AS "nullsAreEqual",
+         indisvalid AND indpred IS NULL AND indexprs IS NULL AS plain
        FROM pg_index i JOIN pg_class c ON c.oid = indexrelid
        WHERE indrelid = ${oid} AND indisunique AND indisready ORDER BY indisprimary DESC, relname`,
     );

@@ -8,14 +8,19 @@ export function lockKey(name: string): bigint {
 
 /** A `DO` block commits by itself, whether or not its client is still there. */
 export function detachedBlock(task: Task): string {
-  const steps = task.statements.map(({ sql, rows }, index) => {
-    const check = `GET DIAGNOSTICS matched = ROW_COUNT; IF matched <> ${rows} THEN RAISE SQLSTATE 'FL000' USING MESSAGE = matched; END IF;`;
-    return `step := ${index}; EXECUTE ${syntax.text(sql)}; ${rows === undefined ? "" : check}`;
+  const steps = task.statements.map((statement, index) => {
+    const { sql, rows } = statement;
+    return [
+      `step := ${index}; EXECUTE ${syntax.text(sql)}; GET DIAGNOSTICS counted = ROW_COUNT;`,
+      task.statements[index - 1]?.carries ? "matched := matched + counted;" : "matched := counted;",
+      statement.record ? `${statement.record("counted")};` : "",
+      rows === undefined ? "" : `IF matched <> ${rows} THEN RAISE SQLSTATE 'FL000' USING MESSAGE = matched; END IF;`,
+    ].join(" ");
   });
   const failure = `json_build_object('statement', step, 'state', nullif(SQLSTATE, 'FL000'),
     'message', left(concat_ws(': ', SQLERRM, nullif(particulars, '')), 2000))`;
   return `DO ${syntax.text(`
-    DECLARE step int; matched bigint; particulars text;
+    DECLARE step int; counted bigint; matched bigint; particulars text;
     BEGIN
       IF NOT pg_try_advisory_xact_lock(${lockKey(task.lock)}) THEN RETURN; END IF;
       IF ${task.finished} THEN RETURN; END IF;

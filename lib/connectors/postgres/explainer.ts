@@ -23,9 +23,10 @@ function privilege(need: Need): string {
   switch (need.to) {
     case "stage":
       return `has_schema_privilege(${syntax.text(need.table.schema)}, 'CREATE')`;
-    case "insert": {
-      const columns = need.columns.map((name) => `has_column_privilege(${table}, ${syntax.text(name)}, 'INSERT')`);
-      return [`has_any_column_privilege(${table}, 'INSERT')`, ...columns].join(" AND ");
+    case "insert":
+    case "update": {
+      const columns = need.columns.map((name) => `has_column_privilege(${table}, ${syntax.text(name)}, '${need.to}')`);
+      return [`has_any_column_privilege(${table}, '${need.to}')`, ...columns].join(" AND ");
     }
     case "delete":
       return `has_table_privilege(${table}, 'DELETE')`;

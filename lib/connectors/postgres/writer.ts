@@ -7,11 +7,13 @@ import { tree } from "./catalogue.ts";
 import { PostgresConstraints } from "./constraints.ts";
 import { detachedBlock, lockKey } from "./detach.ts";
 import { load } from "./load.ts";
+import { postgresMerging } from "./merge.ts";
 import { syntax } from "./syntax.ts";
 
 export class PostgresWriter extends PostgresBuilder implements Writer {
   readonly checkDeferred = "SET CONSTRAINTS ALL IMMEDIATE";
   readonly constraints = new PostgresConstraints(this);
+  readonly merging = postgresMerging(this);
 
   encodingFor(source: Table, columns: (Column | null)[]): Encoding | undefined {
     if (this.connection.embedded || !this.connection.storesUtf8) return undefined;
@@ -26,22 +28,16 @@ export class PostgresWriter extends PostgresBuilder implements Writer {
     return fit ? source.encodings.find((name) => name === "postgres-binary") : undefined;
   }
 
-  async clearHazard(table: TableName, whole: boolean): Promise<string | undefined> {
+  async clearHazard(table: TableName): Promise<string | undefined> {
     const oid = `${syntax.text(qualified(syntax, table))}::regclass`;
-    const [secured, key, child, heir] = (
+    const [secured, heir] = (
       await this.query(
-        `${tree(oid)} SELECT row_security_active(${oid}), conname, conrelid::regclass,
-           (SELECT oid::regclass FROM pg_class WHERE oid IN (TABLE tree) AND oid <> ${oid} AND NOT relispartition LIMIT 1)
-         FROM (SELECT) AS one
-         LEFT JOIN pg_constraint ON contype = 'f' AND confdeltype IN ('c', 'n', 'd') AND confrelid IN (TABLE tree)
-           ${whole ? "AND conrelid NOT IN (TABLE tree)" : ""} LIMIT 1`,
+        `${tree(oid)} SELECT row_security_active(${oid}),
+           (SELECT oid::regclass FROM pg_class WHERE oid IN (TABLE tree) AND oid <> ${oid} AND NOT relispartition LIMIT 1)`,
       )
     )[0]!;
     if (secured === "t") return "row security may hide some of its rows from this user. Load as its owner.";
-    if (heir) return `${heir} inherits from it, and would lose rows too. Append, or clear it yourself.`;
-    return key
-      ? `the foreign key ${key} would delete or change rows of ${child}. Append, or change that key.`
-      : undefined;
+    return heir ? `${heir} inherits from it, and would lose rows too. Append, or clear it yourself.` : undefined;
   }
 
   insertFrom(target: string, columns: string, work: string): string {

@@ -14,6 +14,8 @@ export interface UniqueKey {
   expressions: string[];
   /** For a partial index. */
   where?: string | null;
+  /** True when no two rows can agree in `columns`, NULLs apart. */
+  plain?: boolean;
 }
 
 export interface ForeignKey {
@@ -24,6 +26,25 @@ export interface ForeignKey {
   /** True when this user may not see all of the parent's rows. */
   hidden?: boolean;
 }
+
+/** A foreign key, seen from the table that it refers to. */
+export interface Referrer {
+  name: string;
+  child: TableName;
+  /** The partitioned table of which `child` is a part. */
+  root?: TableName | null;
+  columns: string[];
+  parentColumns: string[];
+  /** True when deleting a parent deletes or changes its children. */
+  cascades: boolean;
+}
+
+/** How tables whose foreign keys form a cycle are written. */
+export type Cycles =
+  /** Where keys are checked after each statement: one that makes all the changes, and matches a row if `test` holds for their total count. */
+  | { together(statements: string[], test: (count: string) => string): string }
+  /** Where they are checked after each row: statements that turn the checks off and on. The caller proves the keys. */
+  | { suspend: string; restore: string };
 
 export interface RowRules {
   checks: Check[];
@@ -46,9 +67,9 @@ export interface RowMove {
 
 /** What a dialect knows about the constraints of existing tables. */
 export interface Constraints {
-  /** True when foreign keys are checked after each row, rather than after each statement. */
-  readonly checksEachRow: boolean;
+  readonly cycles: Cycles;
   foreignKeys(table: TableName): Promise<ForeignKey[]>;
+  referrers(table: TableName): Promise<Referrer[]>;
   rowRules(table: TableName): Promise<RowRules>;
   /** Whether a trigger or rule could make a delete pass over rows without an error. */
   maySwallowDeletes?(table: TableName): Promise<boolean>;

@@ -4,12 +4,15 @@ import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
 import { renamed } from "../../job/tables.ts";
+import { refuseCascades } from "./clearing.ts";
 import type { Dialect, TableName, Writer } from "./dialect.ts";
 import { existingTarget } from "./existing-target.ts";
+import type { ModeDetail } from "./merging.ts";
+import { existingTableMode, newTableMode, withJobsKey } from "./mode-design.ts";
 import { findRelation, parseTableName, qualified } from "./names.ts";
 import { newTarget } from "./new-target.ts";
 
-export interface TargetDetail {
+export interface TargetDetail extends ModeDetail {
   table: TableName;
   /** Set when the table is new. */
   definition?: TableDefinition;
@@ -41,6 +44,7 @@ export async function designTargets(writer: Writer, dialect: Dialect, job: Job, 
       encoding: writer.encodingFor(table, target.columns),
     });
   }
+  await refuseCascades(writer, dialect.syntax, targets, job.timeZone);
   return targets;
 }
 
@@ -62,7 +66,10 @@ async function designTarget(writer: Writer, dialect: Dialect, job: Job, source: 
   const { table: given } = job.destination;
   const wanted = given === undefined ? nameFor(dialect, job, source) : parseTableName(given);
   const relation = given === undefined ? await writer.relation(wanted) : await findRelation(writer, given);
-  if (relation) return existingTarget(writer, dialect, job, source, relation);
-
-  return newTarget(writer, job, source, { schema: wanted.schema ?? writer.defaultSchema, name: wanted.name });
+  if (relation) {
+    const target = await existingTarget(writer, dialect, job, source, relation);
+    return existingTableMode(writer, job, source, relation, target);
+  }
+  const table = { schema: wanted.schema ?? writer.defaultSchema, name: wanted.name };
+  return newTableMode(job, source, await newTarget(writer, job, withJobsKey(job, source), table));
 }

@@ -5,7 +5,7 @@ import type {
   Destination,
   Load,
   Publication,
-  PublishedFile,
+  Published,
   Receipt,
   Sifted,
   Slice,
@@ -20,6 +20,7 @@ import type { Job } from "../../job/job.ts";
 import { designTargets } from "./design.ts";
 import type { Dialect, Reader, Writer } from "./dialect.ts";
 import { conditionOf } from "./errors.ts";
+import { gather } from "./gather.ts";
 import { LazySession } from "./lazy-session.ts";
 import { discard, prepare } from "./prepare.ts";
 import { settle } from "./new-tables.ts";
@@ -72,7 +73,9 @@ export class SqlDestination implements Destination {
   }
 
   async settle(load: Load, deadline: Deadline, sifted?: Sifted): Promise<Step> {
-    return this.#step(await this.#within(load, (area) => settle(area, sifted?.rounds ?? 0, deadline)), {});
+    const work = async (area: WorkArea): Promise<boolean> =>
+      (await gather(area, deadline)) && settle(area, sifted?.rounds ?? 0, deadline);
+    return this.#step(await this.#within(load, work), {});
   }
 
   async sift(load: Load, round: number, deadline: Deadline): Promise<Step> {
@@ -91,10 +94,9 @@ export class SqlDestination implements Destination {
     }
   }
 
-  async publish(load: Load, publication: Publication): Promise<Step<{ files: PublishedFile[] }>> {
-    return this.#step(await this.#within(load, (area) => publish(area, publication, this.#job)), {
-      files: [],
-    });
+  async publish(load: Load, publication: Publication): Promise<Step<Published>> {
+    const rowsSkipped = await this.#within(load, (area) => publish(area, publication, this.#job));
+    return this.#step(rowsSkipped !== undefined, { files: [], rowsSkipped });
   }
 
   withdraw(load: Load, slot: number): Promise<boolean | undefined> {

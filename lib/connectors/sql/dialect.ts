@@ -5,6 +5,7 @@ import type { Hold, ReadOptions } from "../../contracts/source.ts";
 import type { Builder } from "./builder.ts";
 import type { Constraints } from "./constraints.ts";
 import type { CursorSql } from "./increments.ts";
+import type { Merging } from "./merging.ts";
 
 export type TextRow = (string | null)[];
 
@@ -103,6 +104,12 @@ export interface Reader extends Session {
 export interface Statement {
   sql: string;
   rows?: number;
+  /** Its count is added to that of the next statement. */
+  carries?: boolean;
+  /** SQL that stores its count, which this expression gives. */
+  record?(count: string): string;
+  /** The user wrote it, so it may be anything, or no statement at all. */
+  untrusted?: boolean;
 }
 
 /** How a task failed: with a SQLSTATE, or with none when a statement matched the wrong number of rows. */
@@ -122,16 +129,19 @@ export interface Task {
   finished: string;
   /** SQL that stores the JSON text of a `TaskFailure`, which this expression gives. */
   recordFailure(expression: string): string;
+  /** Runs once the server has refused the user's statement, and the rest is rolled back. */
+  undo?: string;
 }
 
 export interface Writer extends Session, Builder {
   /** The encoding in which the source's rows can be loaded into these columns as they are. */
   encodingFor(source: Table, columns: (Column | null)[]): Encoding | undefined;
-  /** What deleting rows would touch outside the job, or fail to touch inside it. */
-  clearHazard(table: TableName, whole: boolean): Promise<string | undefined>;
+  /** What deleting rows would touch outside the job, or fail to touch inside it, foreign keys apart. */
+  clearHazard?(table: TableName): Promise<string | undefined>;
   /** Checks deferred constraints now, so that a broken one is not mistaken for a failed commit. */
   readonly checkDeferred?: string;
   readonly constraints: Constraints;
+  readonly merging: Merging;
   insertFrom(target: string, columns: string, work: string): string;
 
   /** Answers the server's count. Throws an error with the condition `bad-rows` if any value would not arrive as it is. */
@@ -155,7 +165,9 @@ export interface Writer extends Session, Builder {
 }
 
 /** What a load must be permitted to do. To `stage` is to make, fill and drop a work table. */
-export type Need = { table: TableName } & ({ to: "stage" | "delete" | "alter" } | { to: "insert"; columns: string[] });
+export type Need = { table: TableName } & (
+  { to: "stage" | "delete" | "alter" } | { to: "insert" | "update"; columns: string[] }
+);
 
 /** What `check` asks of a system. */
 export interface Explainer {

@@ -3,6 +3,7 @@ import type { Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
 import type { SqlTarget } from "./design.ts";
 import type { Dialect, Relation, Writer } from "./dialect.ts";
+import { ALWAYS } from "./key-sets.ts";
 import { matchColumns, refuseIncompatible } from "./match-columns.ts";
 import { qualified } from "./names.ts";
 import { renderSql } from "./template.ts";
@@ -27,18 +28,18 @@ export async function existingTarget(
   const rowsOf = `SELECT 1 FROM ${qualified(syntax, table)}`;
   const anyRow = async (condition: string): Promise<boolean> =>
     (await writer.query(`${rowsOf} WHERE ${condition} LIMIT 1`)).length > 0;
-  const hasRows = (requireEmpty || clear !== "none") && (await anyRow("1 = 1"));
+  const hasRows = (requireEmpty || clear !== "none") && (await anyRow(ALWAYS));
   if (requireEmpty && hasRows) {
     throw new FerrylineError(
       "invalid",
-      `The destination table ${name} already has rows. Pass --append to add to them, or --replace to replace them.`,
+      `The destination table ${name} already has rows. Pass --append to add to them, --replace to replace them, or --upsert to merge by key.`,
     );
   }
   if (clear === "none") return { ...target, detail: { table, additions } };
 
-  const hazard = await writer.clearHazard(table, clear === "all");
+  const hazard = await writer.clearHazard?.(table);
   if (hazard) throw new FerrylineError("refused", `${name} cannot be cleared safely: ${hazard}`);
-  const condition = clear === "all" ? "1 = 1" : `(${renderSql(clear.where, syntax, "destination.clear.where")})`;
+  const condition = clear === "all" ? ALWAYS : `(${renderSql(clear.where, syntax, "destination.clear.where")})`;
   // A mistake in the condition, or a zone that the server does not know, should show before any row moves.
   if (clear !== "all") await writer.execute(syntax.setTimeZone(job.timeZone));
   const keepsRows = clear !== "all" && (await anyRow(`${condition} IS NOT TRUE`));

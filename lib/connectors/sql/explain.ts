@@ -3,10 +3,11 @@ import type { Load } from "../../contracts/destination.ts";
 import { toFailure } from "../../contracts/errors.ts";
 import type { Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
-import type { SqlTarget } from "./design.ts";
 import type { Dialect, Explainer, Need, Writer } from "./dialect.ts";
+import { gatherActions } from "./gather.ts";
+import { actionOn } from "./mode-words.ts";
 import { OWN_PREFIX } from "./names.ts";
-import { createWorkTable, refuseRivals } from "./prepare.ts";
+import { refuseRivals, workTablesOf } from "./prepare.ts";
 import { renamesOf, settleActions } from "./new-tables.ts";
 import { publishActions } from "./publish.ts";
 import { WorkArea } from "./work-area.ts";
@@ -52,9 +53,9 @@ async function rehearse(real: WorkArea, job: Job): Promise<{ statements: Planned
   } satisfies Partial<Writer>);
   const area = new WorkArea(writer, real.syntax, real.load);
 
-  for (const target of area.targets) note(createWorkTable(area, target));
+  for (const target of area.targets) for (const { sql } of workTablesOf(area, target)) note(sql);
   phase = "settle";
-  for (const { sql } of await settleActions(area)) note(sql);
+  for (const { sql } of [...gatherActions(area), ...(await settleActions(area))]) note(sql);
   phase = "publish";
   const before = statements.length;
   const actions = await publishActions(area, [], job);
@@ -78,25 +79,21 @@ function atomicity(area: WorkArea, addsColumnsApart: boolean): string[] {
   return addsColumnsApart ? [whole, columns] : [whole];
 }
 
-function actionOn({ detail }: SqlTarget, { destination: { clear } }: Job): string {
-  if (detail.definition) return "a new table";
-  if (clear === "none") return "added to its rows";
-  return clear === "all" ? "replaces all its rows" : "replaces the rows that clear.where matches";
-}
-
 /** One finding for each privilege and answer, however many tables there are. */
 async function privileges(area: WorkArea, explainer: Explainer): Promise<Finding[]> {
   const needs = new Map<string, [string, string, Need]>();
   const need = (what: string, name: string, each: Need): unknown =>
     needs.set(`${what} ${each.table.schema} ${name}`, [what, name, each]);
   for (const target of area.targets) {
-    const { table, definition, additions = [], clear } = target.detail;
+    const { table, definition, additions = [], clear, merge } = target.detail;
     need("create, fill and drop tables in", table.schema, { to: "stage", table: area.workTable(target) });
     if (definition) continue;
     const columns = target.columns.flatMap((column) =>
       column && !additions.some(({ name }) => name === column.name) ? [column.name] : [],
     );
     need("INSERT into", target.name, { to: "insert", table, columns });
+    const changed = [...(merge?.updates ?? []).filter((name) => columns.includes(name)), ...(merge?.resets ?? [])];
+    if (changed.length > 0) need("UPDATE", table.name, { to: "update", table, columns: changed });
     if (clear) need("DELETE from", table.name, { to: "delete", table });
     if (additions.length > 0) need("ALTER", table.name, { to: "alter", table });
   }

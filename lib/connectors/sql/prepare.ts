@@ -3,10 +3,11 @@ import type { SqlTarget } from "./design.ts";
 import type { TableName } from "./dialect.ts";
 import { conditionOf } from "./errors.ts";
 import { OWN_PREFIX, qualified } from "./names.ts";
+import { stagedColumns, stagingTable } from "./staging.ts";
 import { claimOn, parseWorkName, PUBLISHED, type WorkArea } from "./work-area.ts";
 
 const PATIENCE_MILLISECONDS = 20_000;
-const TASKS = ["settle", "sift", "publish"] as const;
+const TASKS = ["gather", "settle", "sift", "publish"] as const;
 
 export type TaskName = (typeof TASKS)[number];
 
@@ -44,14 +45,22 @@ async function createMissing(area: WorkArea): Promise<TableName[]> {
   if (verdict?.amount === PUBLISHED) return present;
 
   for (const target of area.targets) {
-    if (!names.has(qualified(syntax, area.workTable(target)))) await writer.execute(createWorkTable(area, target));
+    for (const { table, sql } of workTablesOf(area, target)) {
+      if (!names.has(qualified(syntax, table))) await writer.execute(sql);
+    }
   }
   return present;
 }
 
-export function createWorkTable(area: WorkArea, target: SqlTarget): string {
+export function workTablesOf(area: WorkArea, target: SqlTarget): { table: TableName; sql: string }[] {
+  const { writer } = area;
+  const { definition } = target.detail;
+  const [work, staging] = [area.workTable(target), stagingTable(area, target)];
+  const staged = { table: staging, sql: writer.createWorkTable(staging, stagedColumns(writer, target)) };
+  if (!definition) return [staged];
   const columns = target.columns.filter((column) => column !== null);
-  return area.writer.createWorkTable(area.workTable(target), columns, target.detail.definition);
+  const created = { table: work, sql: writer.createWorkTable(work, columns, definition) };
+  return work.name === staging.name ? [created] : [created, staged];
 }
 
 export function refuseRivals(area: WorkArea, present: TableName[]): void {

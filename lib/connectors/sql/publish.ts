@@ -1,20 +1,30 @@
 import type { Publication } from "../../contracts/destination.ts";
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Job } from "../../job/job.ts";
+import { clearing } from "./clearing.ts";
 import { conditionOf } from "./errors.ts";
-import { additions, clearing, emptiness, insertion } from "./existing-tables.ts";
+import { additions, emptiness } from "./existing-tables.ts";
+import { filling } from "./filling.ts";
 import { checkRenames, renamesOf, rollForward } from "./new-tables.ts";
 import { perform, stagedWorkLost, type Action } from "./perform.ts";
+import { skippedRows } from "./skipped-rows.ts";
 import { parentsFirst } from "./table-order.ts";
 import { doneRowOf } from "./tasks.ts";
 import { PUBLISHED, type WorkArea } from "./work-area.ts";
 
-/** Answers false while the work is not finished. */
-export async function publish(
-  area: WorkArea,
-  { slot, receipts, sifted, deadline }: Publication,
-  job: Job,
-): Promise<boolean> {
+/** Answers how many staged rows were skipped, or undefined while the work is not finished. */
+export async function publish(area: WorkArea, publication: Publication, job: Job): Promise<number | undefined> {
+  try {
+    if (!(await commit(area, publication, job))) return undefined;
+  } catch (error) {
+    // Such as an ALTER that commits by itself. Waiting for a lock uses up no retries.
+    if (conditionOf(error) === "locked") return undefined;
+    throw error;
+  }
+  return (await skippedRows(area)).reduce((sum, rows) => sum + rows);
+}
+
+async function commit(area: WorkArea, { slot, receipts, sifted, deadline }: Publication, job: Job): Promise<boolean> {
   const written = area.targets.map(() => 0);
   for (const receipt of receipts) written[receipt.table]! += receipt.rowsWritten;
   const staged = await area.staged();
@@ -34,7 +44,8 @@ export async function publish(
     rows: 0,
     mismatch: () => Promise.resolve(new FerrylineError("transient", "Rows were sifted out while publishing began.")),
   };
-  const rows = written.map((count, table) => count - (sifted?.rows[table] ?? 0));
+  const skipped = await skippedRows(area);
+  const rows = written.map((count, table) => count - (sifted?.rows[table] ?? 0) - skipped[table]!);
   const actions = [verdict, sameRows, ...(await publishActions(area, rows, job))];
   if (!(await perform(area, "publish", round, actions, deadline))) return false;
   return renames.transactional || rollForward(area, renames.statements);
@@ -47,14 +58,12 @@ export async function publishActions(
   { timeZone, destination }: Job,
 ): Promise<Action[]> {
   const renames = renamesOf(area);
-  const existing = await parentsFirst(area);
-  const clears: Action[] = [];
-  for (const linked of existing.toReversed()) clears.push(...(await clearing(area, linked, timeZone)));
+  const groups = await parentsFirst(area);
   return [
     ...(await additions(area)),
     ...(destination.requireEmpty ? area.targets.flatMap((target) => emptiness(area, target)) : []),
-    ...clears,
-    ...existing.map((linked) => insertion(area, linked, written[linked.index]!)),
+    ...(await clearing(area, groups, timeZone)),
+    ...groups.flatMap((group) => filling(area, group, written)),
     ...(area.writer.checkDeferred ? [{ sql: area.writer.checkDeferred, siftable: true }] : []),
     ...(renames.transactional ? renames.statements.map((sql) => ({ sql })) : []),
   ];

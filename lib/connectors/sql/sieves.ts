@@ -1,8 +1,11 @@
 import type { RowRules, UniqueKey } from "./constraints.ts";
 import type { SqlTarget } from "./design.ts";
 import type { TableName } from "./dialect.ts";
+import { ALWAYS, among, isRepeated, keysOf, matching, outlasts } from "./key-sets.ts";
+import { forbiddenChanges, isTaken } from "./merge.ts";
 import { qualified } from "./names.ts";
 import type { Reference } from "./table-order.ts";
+import { loses } from "./winners.ts";
 import type { WorkArea } from "./work-area.ts";
 
 /** Finds the rows of a work table that break one constraint in one way. */
@@ -17,27 +20,8 @@ export interface Sieve {
   zoned?: boolean;
 }
 
-const ALWAYS = "1 = 1";
-
-function aliases(keys: string[]): string[] {
-  return keys.map((_, place) => `_fl_key${place}`);
-}
-
-/** A query for `among`. */
-export function keysOf(keys: string[], from: string, where = ALWAYS, quantifier = ""): string {
-  const list = aliases(keys).map((alias, place) => `${keys[place]} AS ${alias}`);
-  return `SELECT ${quantifier} ${list.join(", ")} FROM ${from} WHERE ${where}`;
-}
-
-function matching(keys: string[], table: string): string {
-  return aliases(keys)
-    .map((alias, place) => `${table}.${alias} = (${keys[place]})`)
-    .join(" AND ");
-}
-
-/** Whether a row's keys are among a query's. The query shows only aliases, so `keys` can only mean the outer row. */
-export function among(keys: string[], query: string): string {
-  return `EXISTS (SELECT 1 FROM (${query}) AS _fl_other WHERE ${matching(keys, "_fl_other")})`;
+export function repeatedReason(key: string): string {
+  return `duplicate key: another row of the load has the same value in ${key}`;
 }
 
 /** Turns a table's constraints into conditions on its work table. */
@@ -56,10 +40,12 @@ export class Sieves {
 
   /** Duplicates go late, so that the one that stays of each group is not one that breaks something else. */
   inOrder(foreignKeys: Reference[]): Sieve[] {
-    const { checks, uniqueKeys } = this.#rules;
+    const { checks } = this.#rules;
+    const uniqueKeys = this.#rules.uniqueKeys.filter((key) => !this.#isMergedOn(key));
     const visible = foreignKeys.filter(({ hidden }) => !hidden);
     const own = visible.filter(({ staged }) => staged === this.#target);
     return [
+      ...forbiddenChanges(this.#area, this.#target, false),
       ...checks.map(({ name, columns, condition }) => ({
         reason: `the row breaks the check ${name}`,
         columns,
@@ -72,14 +58,28 @@ export class Sieves {
     ];
   }
 
-  /** Gives the columns that are not loaded the values that they will get. */
+  #isMergedOn({ plain, expressions }: UniqueKey): boolean {
+    const key = this.#target.detail.merge?.key;
+    return Boolean(key && plain && this.#names(key).every((name) => expressions.includes(name)));
+  }
+
+  /** Gives the columns that are not loaded the values that they will have. */
   #filled(sql: string): string {
     const { syntax } = this.#area;
     const missing = this.#rules.defaults.filter(
       ({ column }) => sql.includes(column) && !this.#target.columns.some((each) => each?.name === column),
     );
-    const values = missing.map(({ column, value }) => `${value} AS ${syntax.name(column)}`);
+    const values = missing.map(({ column, value }) => `${this.#keptOr(column, value)} AS ${syntax.name(column)}`);
     return missing.length === 0 ? sql : `(SELECT ${sql} FROM (SELECT ${values.join(", ")}) AS _fl_defaults)`;
+  }
+
+  #keptOr(column: string, value: string): string {
+    const { merge, table, clear } = this.#target.detail;
+    if (!merge?.kept.includes(column)) return value;
+    const keys = this.#names(merge.key);
+    const rows = this.#kept([...keys, ...this.#names([column])], table, clear);
+    const kept = `SELECT _fl_key${keys.length} FROM (${rows}) AS _fl_row WHERE ${matching(keys, "_fl_row")}`;
+    return `CASE WHEN ${isTaken(this.#area, this.#target, clear)} THEN (${kept}) ELSE ${value} END`;
   }
 
   #staged({ expressions, where }: UniqueKey): { keys: string[]; where: string } {
@@ -92,31 +92,31 @@ export class Sieves {
 
   /** The keys of the rows that a table has and that its clear leaves. */
   #kept(keys: string[], table: TableName, clear: string | undefined, where = ALWAYS): string {
-    return keysOf(keys, qualified(this.#area.syntax, table), `(${where})${clear ? ` AND (${clear}) IS NOT TRUE` : ""}`);
+    return keysOf(keys, qualified(this.#area.syntax, table), `(${where}) AND ${outlasts(clear)}`);
   }
 
   #taken(key: UniqueKey): Sieve {
-    const { table, clear } = this.#target.detail;
+    const { table, clear, merge } = this.#target.detail;
     const { keys, where } = this.#staged(key);
+    const isHeld = (also: string[]): string =>
+      among([...keys, ...also], this.#kept([...key.expressions, ...also], table, clear, key.where ?? ALWAYS));
+    // A merged row may keep the value that it has.
+    const byAnother = merge ? ` AND NOT ${isHeld(this.#names(merge.key))}` : "";
     return {
       reason: `duplicate key: a row of the table already has the same value in ${key.name}`,
       columns: key.columns,
-      condition: `${where} AND ${among(keys, this.#kept(key.expressions, table, clear, key.where ?? ALWAYS))}`,
+      condition: `${where} AND ${isHeld([])}${byAnother}`,
       zoned: clear !== undefined,
     };
   }
 
   #repeated(key: UniqueKey): Sieve {
     const groups = this.#staged(key);
-    const list = aliases(groups.keys).join(", ");
-    const all = keysOf(groups.keys, this.#work, groups.where);
-    const repeated = `SELECT ${list} FROM (${all}) AS _fl_all GROUP BY ${list} HAVING count(*) > 1`;
-    return {
-      reason: `duplicate key: another row of the load has the same value in ${key.name}`,
-      columns: key.columns,
-      condition: `${groups.where} AND ${among(groups.keys, repeated)}`,
-      groups,
-    };
+    const { order, definition } = this.#target.detail;
+    const sieve = { reason: repeatedReason(key.name), columns: key.columns };
+    return order && !definition
+      ? { ...sieve, condition: loses(this.#area, this.#target, this.#work, groups.keys, groups.where) }
+      : { ...sieve, condition: isRepeated(groups.keys, this.#work, groups.where), groups };
   }
 
   #orphans({ name, columns, parent, parentColumns, staged }: Reference): Sieve {
@@ -143,9 +143,12 @@ export class Sieves {
   #descendants(key: Reference): Sieve {
     const orphans = this.#orphans(key);
     const [keys, parentKeys] = [this.#names(key.columns), this.#names(key.parentColumns)];
-    const children = keysOf(parentKeys, `${this.#work}, _fl_lost`, matching(keys, "_fl_lost"));
-    const lost = `WITH RECURSIVE _fl_lost AS (${keysOf(parentKeys, this.#work, orphans.condition)} UNION ${children})
-      SELECT DISTINCT * FROM _fl_lost`;
+    const { merge, table, clear } = this.#target.detail;
+    // A dirty row leaves the row that it would have updated, and that one's children keep their parent.
+    const isNew = merge ? `NOT ${among(parentKeys, this.#kept(parentKeys, table, clear))}` : ALWAYS;
+    const children = keysOf(parentKeys, `${this.#work}, _fl_lost`, `${matching(keys, "_fl_lost")} AND ${isNew}`);
+    const roots = keysOf(parentKeys, this.#work, `${orphans.condition} AND ${isNew}`);
+    const lost = `WITH RECURSIVE _fl_lost AS (${roots} UNION ${children}) SELECT DISTINCT * FROM _fl_lost`;
     return { ...orphans, reason: `the foreign key ${key.name} refers to a dirty row`, condition: among(keys, lost) };
   }
 }

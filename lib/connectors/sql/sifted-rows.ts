@@ -1,24 +1,59 @@
 import type { Batch, Reject } from "../../contracts/rows.ts";
-import type { Column } from "../../contracts/schema.ts";
 import { rowValues } from "../../rows/batch.ts";
 import type { SqlTarget } from "./design.ts";
 import type { Reader, Selection, TableName } from "./dialect.ts";
-import { qualified } from "./names.ts";
+import { among, keysOf } from "./key-sets.ts";
+import { nameList, qualified } from "./names.ts";
 import { stagedWorkLost } from "./perform.ts";
+import { taskLock } from "./prepare.ts";
+import type { Sieve } from "./sieves.ts";
+import { loadedNames, ownColumn } from "./staging.ts";
 import type { WorkArea } from "./work-area.ts";
-
-function ownColumn(name: string, declaration: "text" | "bigint"): Column {
-  const type = declaration === "text" ? ({ kind: "text" } as const) : ({ kind: "integer", bits: 64 } as const);
-  return { name, type, nullable: true, native: { family: "sql", declaration } };
-}
 
 const WHY = [ownColumn("_fl_reason", "text"), ownColumn("_fl_column", "text")];
 /** What a table of sifted rows has after the work table's columns. */
-export const SIFTED_COLUMNS = [...WHY, ownColumn("_fl_round", "bigint"), ownColumn("_fl_rank", "bigint")];
+const SIFTED_COLUMNS = [...WHY, ownColumn("_fl_round", "bigint"), ownColumn("_fl_rank", "bigint")];
 
 export function siftedTable(area: WorkArea, target: SqlTarget): TableName {
   const work = area.workTable(target);
   return { ...work, name: `${work.name}_dirty` };
+}
+
+/** Answers false when a twin of this call is at work. */
+export async function createSiftedTables(area: WorkArea, targets: SqlTarget[]): Promise<boolean> {
+  const done = await area.exclusively(taskLock(area, "sift"), 0, async () => {
+    const present = new Set((await area.tablesWithPrefix(area.prefix)).map((table) => qualified(area.syntax, table)));
+    for (const target of targets) {
+      const table = siftedTable(area, target);
+      const columns = [...target.columns.filter((column) => column !== null), ...SIFTED_COLUMNS];
+      if (!present.has(qualified(area.syntax, table)))
+        await area.writer.execute(area.writer.createWorkTable(table, columns));
+    }
+  });
+  return done !== undefined;
+}
+
+export function moveToSifted(area: WorkArea, target: SqlTarget, from: string, sieve: Sieve, round: number): string[] {
+  const { syntax, writer } = area;
+  const sifted = qualified(syntax, siftedTable(area, target));
+  const columns = nameList(syntax, loadedNames(target));
+  const move = {
+    from,
+    into: `${sifted} (${columns}, ${SIFTED_COLUMNS.map(({ name }) => name).join(", ")})`,
+    columns,
+    labels: `${syntax.text(sieve.reason)}, ${sieve.columns.length === 1 ? syntax.text(sieve.columns[0]!) : "NULL"}, ${round}`,
+    condition: sieve.condition,
+  };
+  if (!sieve.groups) return writer.constraints.moveRows(move);
+
+  // Staged rows have no identity, so whole groups go and the first of each comes back.
+  const { keys, where } = sieve.groups;
+  const moved = `${where} AND ${among(keys, keysOf(keys, sifted, "_fl_rank = 1", "DISTINCT"))}`;
+  return [
+    ...writer.constraints.moveRows({ ...move, groups: { keys: keys.join(", "), moved } }),
+    `INSERT INTO ${from} (${columns}) SELECT ${columns} FROM ${sifted} WHERE _fl_rank = 1`,
+    `DELETE FROM ${sifted} WHERE _fl_rank = 1`,
+  ];
 }
 
 /** The control row that counts what a round took out of a table. */

@@ -1,6 +1,5 @@
 import type { ForeignKey } from "./constraints.ts";
 import type { SqlTarget } from "./design.ts";
-import { qualified } from "./names.ts";
 import type { WorkArea } from "./work-area.ts";
 
 export interface Reference extends ForeignKey {
@@ -15,21 +14,32 @@ export interface Linked {
   foreignKeys: Reference[];
 }
 
-/** The load's existing tables, each after those that it refers to. A cycle is cut where it closes. */
-export async function parentsFirst({ writer, syntax, targets }: WorkArea): Promise<Linked[]> {
-  const byName = new Map(targets.map((target) => [qualified(syntax, target.detail.table), target]));
-  const seen = new Set<SqlTarget>();
-  const ordered: Linked[] = [];
-  const visit = async (target: SqlTarget): Promise<void> => {
-    if (seen.has(target) || target.detail.definition) return;
-    seen.add(target);
-    const foreignKeys = (await writer.constraints.foreignKeys(target.detail.table)).map((key) => ({
-      ...key,
-      staged: byName.get(qualified(syntax, key.parent)),
-    }));
-    for (const { staged } of foreignKeys) if (staged) await visit(staged);
-    ordered.push({ index: targets.indexOf(target), target, foreignKeys });
+/** The load's existing tables in groups, each after those that it refers to. Tables that form a cycle share a group. */
+export async function parentsFirst(area: WorkArea): Promise<Linked[][]> {
+  const groups: Linked[][] = [];
+  // Tarjan's algorithm: a group is complete when none of its tables leads to one that was opened earlier.
+  const open: Linked[] = [];
+  const depths = new Map<SqlTarget, number>();
+  const visit = async (target: SqlTarget): Promise<number> => {
+    if (target.detail.definition) return Infinity;
+    if (depths.has(target)) return depths.get(target)!;
+    const depth = open.length;
+    depths.set(target, depth);
+    const keys = await area.writer.constraints.foreignKeys(target.detail.table);
+    const foreignKeys = keys.map((key) => ({ ...key, staged: area.targetFor(key.parent) }));
+    open.push({ index: area.targets.indexOf(target), target, foreignKeys });
+    let earliest = depth;
+    for (const { staged } of foreignKeys) if (staged) earliest = Math.min(earliest, await visit(staged));
+    if (earliest < depth) return earliest;
+    const group = open.splice(depth).reverse();
+    for (const member of group) depths.set(member.target, Infinity);
+    groups.push(group);
+    return Infinity;
   };
-  for (const target of targets) await visit(target);
-  return ordered;
+  for (const target of area.targets) await visit(target);
+  return groups;
+}
+
+export function isCycle(group: Linked[]): boolean {
+  return group.length > 1 || group[0]!.foreignKeys.some(({ staged }) => staged === group[0]!.target);
 }

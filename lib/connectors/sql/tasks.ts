@@ -81,11 +81,15 @@ async function endsInTime(call: Promise<unknown>, deadline: Deadline): Promise<b
 }
 
 async function attend({ writer }: WorkArea, task: Task): Promise<TaskResult> {
-  for (const [statement, { sql, rows }] of task.statements.entries()) {
+  let matched = 0;
+  for (const [statement, step] of task.statements.entries()) {
     let failure: TaskFailure | undefined;
     try {
-      const matched = await writer.execute(sql);
-      if (rows !== undefined && matched !== rows) failure = { statement, state: null, message: String(matched) };
+      const counted = await writer.execute(step.sql);
+      matched = counted + (task.statements[statement - 1]?.carries ? matched : 0);
+      if (step.record) await writer.execute(step.record(String(counted)));
+      if (step.rows !== undefined && matched !== step.rows)
+        failure = { statement, state: null, message: String(matched) };
     } catch (error) {
       if (!(error instanceof SqlError) || error.kind === "transient" || !error.complaint.state) throw error;
       failure = { statement, state: error.complaint.state, message: error.complaint.reason };

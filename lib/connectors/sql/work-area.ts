@@ -49,6 +49,10 @@ export class WorkArea {
     return { schema: table.schema, name: `${this.prefix}_${claimOn(table)}_${this.load.generation}` };
   }
 
+  targetFor({ schema, name }: TableName): SqlTarget | undefined {
+    return this.targets.find(({ detail: { table } }) => table.name === name && table.schema === schema);
+  }
+
   async tablesWithPrefix(prefix: string): Promise<TableName[]> {
     const tables: TableName[] = [];
     for (const schema of this.schemas) {
@@ -57,7 +61,7 @@ export class WorkArea {
     return tables;
   }
 
-  insertRow(name: string, amount: number, detailExpression = "NULL"): string {
+  insertRow(name: string, amount: number | string, detailExpression = "NULL"): string {
     return `INSERT INTO ${this.control} (name, amount, detail) VALUES (${this.syntax.text(name)}, ${amount}, ${detailExpression})`;
   }
 

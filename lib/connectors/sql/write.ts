@@ -6,6 +6,7 @@ import type { SqlTarget } from "./design.ts";
 import { conditionOf, type SqlError } from "./errors.ts";
 import { qualified } from "./names.ts";
 import { narrowDown, type Loader } from "./narrow-down.ts";
+import { stagingLoader, stagingTable, type LoadRows } from "./staging.ts";
 import { digest, type WorkArea } from "./work-area.ts";
 
 /** How long an attempt waits for an earlier one at the same slice, before it takes that one for hung. */
@@ -14,15 +15,28 @@ const PATIENCE_MILLISECONDS = 5000;
 const KEPT_BYTES = 8 * 1024 * 1024;
 
 /** A slice's rows and its receipt commit together, and only one attempt at a time gets to try. */
-export async function writeSlice(area: WorkArea, slice: Slice, input: SliceInput): Promise<Receipt> {
+export function writeSlice(area: WorkArea, slice: Slice, input: SliceInput): Promise<Receipt> {
+  const target = area.targets[slice.table]!;
+  return writeOnce(area, slice, input, async () => {
+    const table = qualified(area.syntax, stagingTable(area, target));
+    return { rowsWritten: await loadAll(area, target, input, await stagingLoader(area.writer, table, target, slice)) };
+  });
+}
+
+export async function writeOnce(
+  area: WorkArea,
+  slice: Slice,
+  input: SliceInput,
+  write: () => Promise<Pick<Receipt, "rowsWritten" | "rowsSkipped">>,
+): Promise<Receipt> {
   const name = area.receiptName(slice);
   const lock = `${area.prefix}_${digest(name, 16)}`;
   const attempt = async (): Promise<Receipt> => {
     const earlier = await area.receipt(slice);
     if (earlier) return earlier;
-    const rowsWritten = await loadAll(area, area.targets[slice.table]!, input);
-    const receipt = { ...slice, ...(await input.tally()), rowsWritten };
-    await area.writer.execute(area.insertRow(name, rowsWritten, area.syntax.text(JSON.stringify(receipt))));
+    const counts = await write();
+    const receipt = { ...slice, ...(await input.tally()), ...counts };
+    await area.writer.execute(area.insertRow(name, counts.rowsWritten, area.syntax.text(JSON.stringify(receipt))));
     return receipt;
   };
 
@@ -35,14 +49,14 @@ export async function writeSlice(area: WorkArea, slice: Slice, input: SliceInput
   return done.result;
 }
 
-async function loadAll(area: WorkArea, target: SqlTarget, input: SliceInput): Promise<number> {
+/** Loads the rows that the server takes, and rejects the others. Answers the sum of what `load` counted. */
+export async function loadAll(area: WorkArea, target: SqlTarget, input: SliceInput, load: LoadRows): Promise<number> {
   const { writer } = area;
-  const table = qualified(area.syntax, area.workTable(target));
-  if (target.encoding) return writer.load(table, target.columns, input.rows, target.encoding);
+  if (target.encoding) return load(input.rows as AsyncIterable<Batch>);
 
   // One savepoint stands throughout, and moves on after each load that is kept.
   const attempt: Loader["attempt"] = async (rows, keep) => {
-    const result = await writer.load(table, target.columns, rows).catch((error: unknown) => {
+    const result = await load(rows).catch((error: unknown) => {
       if (conditionOf(error) !== "bad-rows" || error === sourceError) throw error;
       return error as SqlError;
     });
