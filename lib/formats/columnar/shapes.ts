@@ -1,0 +1,66 @@
+import type { LogicalType } from "../../contracts/schema.ts";
+import type { Shape } from "./vector.ts";
+
+/** The most that Athena, Hive and Spark hold. */
+const MAX_PRECISION = 38;
+
+/**
+ * How a type is written so that every engine reads it and no value is lost. So unsigned integers widen, and what
+ * the engines have no type for (times, JSON, a decimal of any length) is its canonical text.
+ */
+export function shapeFor(type: LogicalType): Shape {
+  switch (type.kind) {
+    case "boolean":
+    case "date":
+    case "binary":
+      return { kind: type.kind };
+    case "integer": {
+      const bits = signedBits(type);
+      return bits > 64 ? decimalShape(20, 0) : { kind: "integer", bytes: bits > 32 ? 8 : 4 };
+    }
+    case "year":
+      return { kind: "integer", bytes: 4, digits: 4 };
+    case "float":
+      return { kind: "float", bytes: type.bits === 32 ? 4 : 8 };
+    case "decimal": {
+      const { precision = Infinity, scale = 0 } = type;
+      const digits = Math.max(precision - Math.min(scale, 0), scale);
+      return digits > MAX_PRECISION ? { kind: "text" } : decimalShape(digits, Math.max(scale, 0));
+    }
+    case "timestamp":
+    case "instant": {
+      const utc = type.kind === "instant";
+      return type.precision > 6 ? { kind: "seconds", utc } : { kind: "ticks", digits: 6, utc };
+    }
+    default:
+      return { kind: "text" };
+  }
+}
+
+/** The bits that a signed integer needs to hold every value. */
+export function signedBits({ bits, unsigned }: { bits: number; unsigned?: boolean }): number {
+  return bits + (unsigned ? 1 : 0);
+}
+
+function decimalShape(precision: number, scale: number): Shape {
+  return { kind: "decimal", bytes: precision <= 9 ? 4 : precision <= 18 ? 8 : 16, precision, scale };
+}
+
+/** The type of a column that is read in this shape. */
+export function typeOf(shape: Shape): LogicalType {
+  switch (shape.kind) {
+    case "integer":
+      return { kind: "integer", bits: shape.bytes === 4 ? 32 : 64, ...(shape.unsigned && { unsigned: true }) };
+    case "float":
+      return { kind: "float", bits: shape.bytes === 4 ? 32 : 64 };
+    case "decimal":
+      return { kind: "decimal", precision: shape.precision, scale: shape.scale };
+    case "time":
+      return { kind: "time", precision: shape.digits };
+    case "ticks":
+    case "seconds":
+      return { kind: shape.utc ? "instant" : "timestamp", precision: shape.kind === "ticks" ? shape.digits : 9 };
+    default:
+      return { kind: shape.kind };
+  }
+}
