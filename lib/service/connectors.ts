@@ -6,6 +6,7 @@ const CONNECTORS: Record<string, () => Promise<{ connector: Connector }>> = {
   postgres: () => import("../connectors/postgres/connector.ts"),
   mysql: () => import("../connectors/mysql/connector.ts"),
   s3: () => import("../connectors/s3/connector.ts"),
+  sftp: () => import("../connectors/sftp/connector.ts"),
   file: () => import("../connectors/local/connector.ts"),
 };
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { numberedRows, sorted } from "../support/databases.ts";
-import { PLACES } from "../support/places.ts";
+import { PLACES, SERVER_PLACES } from "../support/places.ts";
 import { AWKWARD, AWKWARD_NAME } from "./awkward.ts";
 import { prepareLoad } from "./staging.ts";
 
@@ -9,7 +9,7 @@ const columns = ["id", "s"];
 const rows = numberedRows(40);
 const whole = { columns, rows: sorted(rows) };
 
-describe.each(PLACES)("a destination on %s", (_, createPlace) => {
+describe.each([...PLACES, ...SERVER_PLACES])("a destination on %s", (_, createPlace) => {
   async function begin(hard?: number) {
     const place = await createPlace();
     return { place, load: await prepareLoad(place, "t", columns, hard) };

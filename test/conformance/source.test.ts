@@ -2,14 +2,14 @@ import { describe, expect, test } from "vitest";
 import { collect, throughJson } from "../files/harness.ts";
 import { numberedRows, sorted } from "../support/databases.ts";
 import { noRejects, openSource, readAll, readPieces } from "../support/open-ends.ts";
-import { PLACES, type Content } from "../support/places.ts";
+import { PLACES, SERVER_PLACES, type Content } from "../support/places.ts";
 import { AWKWARD, AWKWARD_NAME } from "./awkward.ts";
 
 const columns = ["id", "s"];
 const rows = numberedRows(600, 200);
 const sizing = { splitBytes: 40_000, stepBytes: 10_000, single: false };
 
-describe.each(PLACES)("a source on %s", (_, createPlace) => {
+describe.each([...PLACES, ...SERVER_PLACES])("a source on %s", (_, createPlace) => {
   async function sourceWith(content: Content, name = "t") {
     const place = await createPlace();
     await place.put(name, content);

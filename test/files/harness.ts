@@ -19,6 +19,10 @@ export interface TestStore {
   store: FileStore;
   /** Uploads that are neither committed nor aborted. */
   leftovers(): Promise<string[]>;
+  /** Files of one size that were written in the same second have the same version. */
+  hasCoarseVersions?: boolean;
+  /** Of two writers that race, both may find a name free. */
+  hasRacyCommits?: boolean;
 }
 
 export function localStore(): TestStore & { root: string } {

@@ -8,6 +8,7 @@ import { resolveJob } from "../../lib/job/resolve.ts";
 import { connectorFor } from "../../lib/service/connectors.ts";
 import { collect, rowsOf, throughJson, type Row } from "../files/harness.ts";
 import { tempFolder } from "../testbed/index.ts";
+import { withCredentials } from "./open-store.ts";
 
 /** Stands for the side of a job that a test does not open. */
 const UNUSED = { link: "file:///unused/", format: "csv" };
@@ -16,7 +17,7 @@ async function resolveSide(side: Side, link: object, options: object) {
   const document = { links: { used: link }, source: UNUSED, destination: UNUSED, [side]: { link: "used", ...options } };
   const context = { defaultName: "job", baseFolder: tempFolder(), variables: {}, plannedAt: new Date() };
   const { job, passwords } = await resolveJob(document, context);
-  const open = { ...job[side].link, credentials: { password: passwords[side] } };
+  const open = await withCredentials(job[side].link, passwords[side]);
   return { job, open, connector: await connectorFor(open) };
 }
 

@@ -10,6 +10,7 @@ const packageLists = {
   servers: ["mysql-server=8.4", "mysql-client=8.4", "minio-server"],
   // The reference reader and writer of Parquet and ORC.
   arrow: ["python=3.12", "pyarrow"],
+  files: ["openssh", "nss_wrapper", "python=3.12", "asyncssh", "pyftpdlib", "pyopenssl"],
   aws: [
     "python=3.12",
     "moto=5.1.22",

@@ -1,12 +1,9 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import { chown, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { ensureEnvironment, environmentBin } from "../environments.ts";
+import { handOver, reachableBin, unprivileged } from "./account.ts";
 import type { Running, SqlServer, StartOptions } from "./addresses.ts";
 import { logIn, newSqlServer } from "./sql-server.ts";
 import { serverFolder, supervise } from "./supervise.ts";
-
-const nobody = { uid: 65534, gid: 65534 };
 
 const testSettings = [
   "fsync=off",
@@ -27,9 +24,8 @@ export async function startPostgres({ durable = false }: StartOptions = {}): Pro
   await writeFile(passwordFile, address.password);
 
   // PostgreSQL refuses to run as root.
-  const account = process.getuid?.() === 0 ? nobody : undefined;
-  const bin = account ? await binForNobody(folder) : environmentBin("postgres");
-  if (account) for (const path of [folder, passwordFile]) await chown(path, account.uid, account.gid);
+  const bin = await reachableBin("postgres", folder);
+  handOver(folder);
 
   const settings = [
     `listen_addresses=${address.host}`,
@@ -41,7 +37,7 @@ export async function startPostgres({ durable = false }: StartOptions = {}): Pro
   const stop = await supervise({
     name: "PostgreSQL",
     folder,
-    account,
+    account: unprivileged,
     prepare: [
       join(bin, "initdb"),
       `--pgdata=${data}`,
@@ -58,15 +54,4 @@ export async function startPostgres({ durable = false }: StartOptions = {}): Pro
     probe: () => logIn(address),
   });
   return { address, stop };
-}
-
-/** A checkout in root's home is out of nobody's reach; a second install from the package cache takes seconds. */
-async function binForNobody(folder: string): Promise<string> {
-  const bin = environmentBin("postgres");
-  if (spawnSync(join(bin, "postgres"), ["--version"], { ...nobody, cwd: "/" }).status === 0) return bin;
-  const prefix = join(folder, "programs");
-  await ensureEnvironment("postgres", prefix);
-  // So that the supervisor can remove them. Only the folders, as the files are hard links into the package cache.
-  execFileSync("find", [prefix, "-type", "d", "-exec", "chown", String(nobody.uid), "{}", "+"]);
-  return join(prefix, "bin");
 }

@@ -1,0 +1,19 @@
+// Each of these starts when a test first asks for it, and stops when that test's file is done.
+import { afterAll } from "vitest";
+import type { Running } from "./servers/addresses.ts";
+import { startPlainSftp, startSftp } from "./servers/sftp.ts";
+
+const started: Promise<Running<unknown>>[] = [];
+
+afterAll(() => Promise.allSettled(started.map(async (server) => (await server).stop())));
+
+function onDemand<Address>(start: () => Promise<Running<Address>>): () => Promise<Address> {
+  let running: Promise<Running<Address>> | undefined;
+  return async () => {
+    if (!running) started.push((running = start()));
+    return (await running).address;
+  };
+}
+
+export const sftpServer = onDemand(startSftp);
+export const plainSftpServer = onDemand(startPlainSftp);
