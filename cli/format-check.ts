@@ -3,6 +3,7 @@ import type { Consistency } from "../lib/contracts/report.ts";
 import { counted } from "../lib/rows/rule.ts";
 import { columns, count, size } from "./format.ts";
 
+const LOSSY_TITLE = "Changes that the job's lossy section allows";
 /** With more tables, each gets one line, and only what needs attention is spelt out. */
 const TABLES_IN_FULL = 3;
 const STATEMENTS_WHEN_COMPACT = 2;
@@ -58,7 +59,8 @@ function inFull(table: CheckedTable): string {
     `${sizeOf(table)}, in ${splitsOf(table)}`,
     "",
     ...aligned([["FROM", "TYPE", "TO", "TYPE"], ...mapping, ...excluded.map((name) => [name, "", "(excluded)", ""])]),
-    ...titled("Narrowings: these values would make a row dirty", aligned(narrowingCells(table, ""))),
+    ...titled("Narrowings: these values would make a row dirty", aligned(narrowingCells(table, "", "narrowings"))),
+    ...titled(LOSSY_TITLE, aligned(narrowingCells(table, "", "changes"))),
     ...titled(`Sample: the first of ${counted(sample?.rowsRead ?? 0, "row")}, side by side`, sampleLines(table)),
     ...titled(`Rejected in the sample: ${sample?.rowsRejected}`, rejectLines(table, "")),
   ]);
@@ -78,7 +80,8 @@ function overview(tables: CheckedTable[]): string[] {
       `${tables.length} tables (--json has every column, sample row and statement)`,
       aligned([["SOURCE", "DESTINATION", "COLUMNS", "SIZE", "SAMPLED", "SPLITS"], ...rows]),
     ),
-    section("Narrowings: these values would make a row dirty", groupedNarrowings(tables)),
+    section("Narrowings: these values would make a row dirty", groupedNarrowings(tables, "narrowings")),
+    section(LOSSY_TITLE, groupedNarrowings(tables, "changes")),
     section(
       "Rejected in the sample",
       tables.flatMap((table) => rejectLines(table, `${table.source}: `).slice(0, 1)),
@@ -86,9 +89,9 @@ function overview(tables: CheckedTable[]): string[] {
   ];
 }
 
-function groupedNarrowings(tables: CheckedTable[]): string[] {
+function groupedNarrowings(tables: CheckedTable[], list: "narrowings" | "changes"): string[] {
   const groups = new Map<string, string[]>();
-  for (const [name, words] of tables.flatMap((table) => narrowingCells(table, `${table.source}.`))) {
+  for (const [name, words] of tables.flatMap((table) => narrowingCells(table, `${table.source}.`, list))) {
     groups.set(words!, [...(groups.get(words!) ?? []), name!]);
   }
   return [...groups].map(([words, names]) => `${words}: ${names.join(", ")}`);
@@ -102,8 +105,8 @@ function splitsOf({ splits }: CheckedTable): string {
   return `${splits.exact ? "" : "about "}${counted(splits.count, "split")}: ${splits.cut}`;
 }
 
-function narrowingCells(table: CheckedTable, prefix: string): string[][] {
-  return table.columns.flatMap(({ to, narrowings }) => narrowings.map((words) => [prefix + to, words]));
+function narrowingCells(table: CheckedTable, prefix: string, list: "narrowings" | "changes"): string[][] {
+  return table.columns.flatMap((column) => column[list]?.map((words) => [prefix + column.to, words]) ?? []);
 }
 
 /** A line for each column, since a table is more often too wide for a terminal than too long. */

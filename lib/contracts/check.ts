@@ -30,6 +30,8 @@ export interface CheckedColumn {
   toType: string | null;
   /** Each way in which a value may not fit. */
   narrowings: string[];
+  /** Each way in which the job's `lossy` section lets a value change. Absent where there is none. */
+  changes?: string[];
 }
 
 export interface CheckedSplits {

@@ -1,6 +1,6 @@
 import type { Explanation } from "./check.ts";
 import type { Reject, RejectRow, Rows } from "./rows.ts";
-import type { Column, Encoding, Table } from "./schema.ts";
+import type { Column, Encoding, LossCounts, Table } from "./schema.ts";
 import type { Position, Source } from "./source.ts";
 
 /** Where one source table goes. Plain JSON. */
@@ -52,6 +52,8 @@ export interface Tally {
   /** Where the run store has the dirty rows. Each attempt has its own name, so only the winner's rows count. */
   dirty?: { name: string; chunks: number };
   bytesRead: number;
+  /** Set when the job allows losses. */
+  changed?: LossCounts;
   /** Where the next slice starts; absent when the split is finished. */
   end?: Position;
 }

@@ -49,10 +49,15 @@ export type LogicalType =
       microseconds?: boolean;
       items?: LogicalType;
       dollars?: boolean;
+      /** What stands between two of these in an array, where that is no comma. */
+      delimiter?: string;
     };
 
 /** A change to values that a job may ask for. */
 export type Loss = "zeroDatesToNull" | "stripNul" | "round" | "truncate";
+
+/** How many values each has changed. */
+export type LossCounts = Partial<Record<Loss, number>>;
 
 export interface Column {
   name: string;

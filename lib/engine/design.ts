@@ -57,7 +57,10 @@ export async function designFor(
   const mapped = tables.map((_, index) => mappedTable({ tables, mappings }, index));
   // Rows that must be looked at cannot stay encoded.
   const needsText = job.sensitive.scan === "all";
-  const targets = await destination.design(needsText ? mapped.map((table) => ({ ...table, encodings: [] })) : mapped);
+  const offered = needsText ? mapped.map((table) => ({ ...table, encodings: [] })) : mapped;
+  const targets = await (job.lossy
+    ? (await import("./lossy.ts")).designWithLosses(job, destination, offered)
+    : destination.design(offered));
   refuseOverlap(tables, targets);
   await refuseMisplacedCopy(engine, job, { tables, targets });
 

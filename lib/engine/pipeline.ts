@@ -1,6 +1,6 @@
 import { FerrylineError } from "../contracts/errors.ts";
 import type { Batch, Reject } from "../contracts/rows.ts";
-import type { Table } from "../contracts/schema.ts";
+import type { LossCounts, Table } from "../contracts/schema.ts";
 import type { Job } from "../job/job.ts";
 import { planConversion } from "../rows/convert.ts";
 import type { Design, Lookups } from "../store/records.ts";
@@ -54,8 +54,13 @@ export function sensitiveError(table: Table, { column, rule }: { column: string;
   );
 }
 
-export function conversionStage(job: Job, design: Design, index: number): Promise<Stage | undefined> {
-  return planConversion(mappedTable(design, index).columns, design.targets[index]!.columns, job.timeZone);
+export function conversionStage(
+  job: Job,
+  design: Design,
+  index: number,
+  changed?: LossCounts,
+): Promise<Stage | undefined> {
+  return planConversion(mappedTable(design, index).columns, design.targets[index]!.columns, job.timeZone, changed);
 }
 
 export function chain(stages: (Stage | undefined)[]): Stage {

@@ -34,6 +34,7 @@ async function stream(turn: Turn, work: SliceWork): Promise<Receipt> {
   const { encoding } = design.targets[split.table]!;
   const spell = encoding && design.mappings[split.table]?.touched;
   const lookups = Object.keys(job.lookups).length > 0 ? await turn.generation.lookups.require() : [];
+  const changed = job.lossy && {};
   const [, destination, withhold, mapping, ...checks] = await Promise.all([
     // Both ends are logged in to at once.
     turn.source(),
@@ -41,10 +42,10 @@ async function stream(turn: Turn, work: SliceWork): Promise<Receipt> {
     withholding(job, design, split.table),
     mappingStage(engine, job, design, split.table, lookups),
     sensitiveStage(job, design, split.table),
-    conversionStage(job, design, split.table),
+    conversionStage(job, design, split.table, changed),
   ]);
   const pipeline = chain([mapping && withhold.fromMapping(mapping), ...checks]);
-  const tally: Tally = { rowsRead: 0, rowsDirty: 0, bytesRead: 0 };
+  const tally: Tally = { rowsRead: 0, rowsDirty: 0, bytesRead: 0, changed };
   const dirty = new SliceRejects(turn, work.slice);
   const reject: RejectRow = async (rejected) => {
     if (encoding) throw new FerrylineError("data", "A row was rejected.");

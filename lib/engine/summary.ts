@@ -1,5 +1,6 @@
 import type { Receipt } from "../contracts/destination.ts";
 import type { Consistency } from "../contracts/report.ts";
+import { counted } from "../rows/rule.ts";
 import type { Design, HoldRecord, PlannedSplit, Summary } from "../store/records.ts";
 import type { RunState } from "../store/run-state.ts";
 import { rowsIn } from "./dirty/sets.ts";
@@ -45,6 +46,7 @@ export async function summarise(run: RunState): Promise<Summary> {
   const consistency = design && splits.length > 0 ? consistencyOf(design, splits, hold) : null;
   const notes = [
     ...(design ? designNotes(design) : []),
+    ...lossNotes(receipts),
     ...jobRetries.map((reason, index) => `The job was tried again (retry ${index + 1}): ${reason}`),
     ...redos.map((redo) => `The load was started again: ${redo.reason}`),
     ...(hold?.broken ? ["The run was resumed on a new snapshot."] : []),
@@ -61,6 +63,14 @@ export async function summarise(run: RunState): Promise<Summary> {
     consistency,
     notes: [...new Set(notes)],
   };
+}
+
+function lossNotes(receipts: Receipt[]): string[] {
+  const counts = new Map<string, number>();
+  for (const [loss, count] of receipts.flatMap(({ changed = {} }) => Object.entries(changed))) {
+    counts.set(loss, (counts.get(loss) ?? 0) + count);
+  }
+  return [...counts].map(([loss, count]) => `lossy.${loss} changed ${counted(count, "value")}.`).sort();
 }
 
 export function designNotes({ tables, mappings, targets }: Design): string[] {

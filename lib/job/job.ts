@@ -1,3 +1,4 @@
+import type { Loss } from "../contracts/schema.ts";
 import type { Reading, Writing } from "./format-schema.ts";
 
 import type { CursorOptions, LetterCase, Rename, Shards, TableOptions } from "./tables.ts";
@@ -152,6 +153,8 @@ export interface Job {
   perTable?: TableOptions[];
   lookups: Record<string, Lookup>;
   sensitive: SensitiveOptions;
+  /** For each loss that is allowed: every column, or the named ones. */
+  lossy?: Partial<Record<Loss, boolean | string[]>>;
   dirty: DirtyOptions;
   throttle: Throttle;
   /** Absent: the runner's own default. */

@@ -85,6 +85,7 @@ export async function resolveJob(
     mapping: await resolveMapping(parsed.mapping, from.link, expand),
     lookups,
     sensitive: resolveSensitive(parsed.sensitive, written.sensitive !== undefined),
+    lossy: parsed.lossy,
     dirty: await resolveDirty(parsed.dirty, dirtyLink, expand),
     throttle: resolveThrottle(parsed.throttle),
     concurrency: parsed.concurrency,

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { destinationSchema } from "./destination-schema.ts";
 import { readingOptions } from "./format-schema.ts";
 import { link, linkOption } from "./link-schema.ts";
+import { lossySchema } from "./lossy-schema.ts";
 import { mappingSchema, sensitiveSchema } from "./mapping-schema.ts";
 import {
   anyText,
@@ -94,6 +95,10 @@ export const jobSchema = section(
       sensitiveSchema,
       {},
       "Blocks a run that finds sensitive data in a field that is not masked. Without this section, `check` only warns.",
+    ),
+    lossy: optional(
+      lossySchema,
+      "Changes to values that do not fit, which would otherwise make their rows dirty. Each is `true` or a list of columns. See [types](types.md#lossy-choices).",
     ),
     dirty: defaulted(dirtySchema, {}, "What happens to rows that cannot be parsed, converted or written."),
     throttle: defaulted(throttleSchema, {}, "Limits for the whole job, whatever its concurrency."),

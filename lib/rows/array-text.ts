@@ -4,10 +4,8 @@ import type { LogicalType } from "../contracts/schema.ts";
 /** An item's text, NULL, or the items of a further dimension. */
 export type ArrayItem = string | null | ArrayItem[];
 
-/** Types whose own text is full of commas have another. */
 export function delimiterOf(items: LogicalType): string {
-  if (items.kind !== "native") return ",";
-  return items.name === "box" ? ";" : /(^|\.)(geometry|geography)\b/.test(items.name) ? ":" : ",";
+  return (items.kind === "native" && items.delimiter) || ",";
 }
 
 /** Reads what the server prints. Undefined for an array whose first index is not 1. */

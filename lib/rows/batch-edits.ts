@@ -1,4 +1,4 @@
-import type { Batch, Reject } from "../contracts/rows.ts";
+import { NULL_CELL, type Batch, type Reject } from "../contracts/rows.ts";
 import { rejectOf } from "./batch.ts";
 
 /** Changes to a batch, which itself stays as it was so that rejected rows keep their original values. */
@@ -7,14 +7,20 @@ export class BatchEdits {
   readonly #rejects = new Map<number, Reject>();
   readonly #cells: number[] = [];
   readonly #texts: string[] = [];
+  readonly #nulls: number[] = [];
 
   constructor(batch: Batch) {
     this.#batch = batch;
   }
 
-  replace(cell: number, text: string): void {
+  replace(cell: number, text: string | null): void {
+    if (text === null) this.#nulls.push(cell);
     this.#cells.push(cell);
-    this.#texts.push(text);
+    this.#texts.push(text ?? "");
+  }
+
+  isRejected(row: number): boolean {
+    return this.#rejects.has(row);
   }
 
   /** A row is rejected once, for the first reason given. */
@@ -35,6 +41,7 @@ export class BatchEdits {
     const starts = this.#batch.starts.slice(0, rowCount * columnCount);
     const ends = this.#batch.ends.slice(0, rowCount * columnCount);
     const added = encodeCells(this.#texts, this.#cells, { starts, ends }, bytes.length);
+    for (const cell of this.#nulls) starts[cell] = NULL_CELL;
     return { ...this.#batch, bytes: Buffer.concat([bytes, added]), starts, ends };
   }
 }

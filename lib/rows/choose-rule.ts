@@ -1,17 +1,33 @@
 import type { LogicalType } from "../contracts/schema.ts";
-import { fromArrayRule } from "./array-rules.ts";
+import { fromArrayRule, intoArrayRule } from "./array-rules.ts";
 import { binaryRule, bitsRule, booleanRule, fromBooleans, uuidRule } from "./bit-rules.ts";
-import { elementRule, MICROSECONDS_RULE } from "./element-rule.ts";
+import { elementRule, MICROSECONDS_RULE, UNCHECKABLE_RULE } from "./element-rule.ts";
 import { jsonRule } from "./json-rule.ts";
+import { dollarsRule, fromDollars } from "./money-rules.ts";
 import { decimalRule, floatRule, integerRule, yearRule } from "./number-rules.ts";
 import type { Rule } from "./rule.ts";
 import { enumRule, textRule } from "./text-rules.ts";
 import { clockRule, momentRule } from "./time-rules.ts";
+import { MICROSECONDS, type TypeOf } from "./types.ts";
 
-/** For a pair that `refusal` allows. Undefined when the target holds every value of the source as it is written. */
-export async function chooseRule(from: LogicalType, to: LogicalType, timeZone: string): Promise<Rule | undefined> {
-  const readingDigits = (rule: Rule | undefined): Rule | undefined =>
-    from.kind === "boolean" ? fromBooleans(rule) : rule;
+export type RuleChooser = (from: LogicalType, to: LogicalType, timeZone: string) => Promise<Rule | undefined>;
+
+const TEXT: LogicalType = { kind: "text" };
+
+/**
+ * For a pair that `refusal` allows. Undefined when the target holds every value of the source as it is written.
+ * `forParts` chooses the rule for an array's items and a range's bounds.
+ */
+export async function chooseRule(
+  from: LogicalType,
+  to: LogicalType,
+  timeZone: string,
+  forParts: RuleChooser = chooseRule,
+): Promise<Rule | undefined> {
+  const readingDigits = (rule: Rule | undefined): Rule | undefined => {
+    if (from.kind === "boolean") return fromBooleans(rule);
+    return from.kind === "native" && from.dollars ? fromDollars(rule) : rule;
+  };
   switch (to.kind) {
     case "boolean":
       return booleanRule(from);
@@ -42,10 +58,21 @@ export async function chooseRule(from: LogicalType, to: LogicalType, timeZone: s
       return clockRule(from, to);
     case "json":
       return from.kind === "native" && from.items ? fromArrayRule(from.items, to) : jsonRule(from, to);
-    case "native": {
-      const each = to.element && (await chooseRule({ kind: "text" }, to.element, timeZone));
-      if (each) return elementRule(each);
-      return to.microseconds && from.kind !== "time" && from.kind !== "duration" ? MICROSECONDS_RULE : undefined;
-    }
+    case "native":
+      return nativeRule(from, to, (part) => forParts(TEXT, part, timeZone));
   }
+}
+
+async function nativeRule(
+  from: LogicalType,
+  to: TypeOf<"native">,
+  ruleFor: (part: LogicalType) => Promise<Rule | undefined>,
+): Promise<Rule | undefined> {
+  if (to.dollars) return dollarsRule();
+  const each = to.element && (await ruleFor(to.element));
+  const limitsFraction =
+    to.microseconds && !((from.kind === "time" || from.kind === "duration") && from.precision <= MICROSECONDS);
+  const ownText = each ? elementRule(each) : limitsFraction ? MICROSECONDS_RULE : undefined;
+  if (!to.items || (from.kind !== "json" && from.kind !== "text")) return ownText;
+  return intoArrayRule(from, to.items, await ruleFor(to.items), to.rounds ? UNCHECKABLE_RULE : ownText);
 }

@@ -1,4 +1,4 @@
-import type { LogicalType } from "../contracts/schema.ts";
+import type { Column, LogicalType } from "../contracts/schema.ts";
 import { isOneBit, type Kind, type TypeOf } from "./types.ts";
 
 const NUMBERS: Kind[] = ["boolean", "integer", "decimal", "float", "year", "json"];
@@ -7,6 +7,12 @@ const TIMES: Kind[] = ["time", "duration"];
 
 /** Kinds whose values can mean the same thing. */
 const RELATED = [NUMBERS, MOMENTS, TIMES];
+
+export function isSameType({ native }: Column, other: Column): boolean {
+  return (
+    native !== undefined && native.family === other.native?.family && native.declaration === other.native.declaration
+  );
+}
 
 /** Why no column of the one type can be loaded into the other, or undefined when each value may be tried. */
 export function refusal(from: LogicalType, to: LogicalType): string | undefined {
@@ -26,5 +32,7 @@ function isSpeltOut({ kind }: LogicalType): boolean {
 }
 
 function arrivesExact(from: LogicalType, to: TypeOf<"native">): boolean {
+  // The items of a JSON array are checked one by one.
+  if (from.kind === "json" && to.items) return to.items.kind !== "native";
   return from.kind === "native" ? from.name === to.name : to.name === "interval" && TIMES.includes(from.kind);
 }

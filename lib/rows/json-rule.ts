@@ -69,3 +69,19 @@ function keptWhole(json: string, asDoubles: boolean): string | Misfit {
   }
   return respelt + json.slice(copied);
 }
+
+/** Replaces each number of a document, and nothing inside its strings. */
+export function withJsonNumbers(json: string, replace: (number: string) => string): string {
+  const tokens = /"|-?\d+(\.\d+)?(e[+-]?\d+)?/gi;
+  let result = "";
+  let copied = 0;
+  for (let match; (match = tokens.exec(json));) {
+    if (match[0] === '"') {
+      tokens.lastIndex = endOfQuoted(json, match.index);
+    } else {
+      result += json.slice(copied, match.index) + replace(match[0]);
+      copied = tokens.lastIndex;
+    }
+  }
+  return result + json.slice(copied);
+}

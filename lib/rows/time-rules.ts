@@ -11,7 +11,7 @@ import {
 } from "./calendar.ts";
 import { isMisfit, type Misfit, type Rule } from "./rule.ts";
 import { isPlainDate, isPlainInstant, isPlainTime, isPlainTimestamp } from "./time-bytes.ts";
-import type { TypeOf } from "./types.ts";
+import { isMoment, type TypeOf } from "./types.ts";
 import { utcConverter } from "./zones.ts";
 
 type MomentType = TypeOf<"date" | "timestamp" | "instant">;
@@ -22,7 +22,7 @@ export async function momentRule(from: LogicalType, to: MomentType, timeZone: st
   const precision = precisionOf(to);
   if (from.kind === to.kind && precisionOf(from) <= precision) return undefined;
   // A server's own values are real, or special ones such as a zero date, on which the destination decides.
-  const isTyped = from.kind === "date" || from.kind === "timestamp" || from.kind === "instant";
+  const isTyped = isMoment(from);
   const toUtc = to.kind === "instant" && from.kind !== "instant" ? await utcConverter(timeZone) : undefined;
   const isPlain = { date: isPlainDate, timestamp: isPlainTimestamp, instant: isPlainInstant }[to.kind];
   return {

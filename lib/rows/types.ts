@@ -3,6 +3,9 @@ import type { LogicalType } from "../contracts/schema.ts";
 export type Kind = LogicalType["kind"];
 export type TypeOf<K extends Kind> = Extract<LogicalType, { kind: K }>;
 
+/** The digits of a second's fraction that SQL servers keep. */
+export const MICROSECONDS = 6;
+
 export function integerRange({ bits, unsigned }: TypeOf<"integer">): { least: bigint; most: bigint } {
   const size = 1n << BigInt(bits);
   return unsigned ? { least: 0n, most: size - 1n } : { least: -size / 2n, most: size / 2n - 1n };
@@ -18,4 +21,8 @@ export function digitLimits(type: TypeOf<"integer" | "decimal">): { whole: numbe
 
 export function isOneBit(type: LogicalType): boolean {
   return type.kind === "bits" && type.length === 1;
+}
+
+export function isMoment(type: LogicalType): type is TypeOf<"date" | "timestamp" | "instant"> {
+  return type.kind === "date" || type.kind === "timestamp" || type.kind === "instant";
 }

@@ -92,8 +92,6 @@ const FROM_POSTGRES_KEPT: ValueCase[] = [
   kept("jsonb", `'{"k":9007199254740993}'`, "'null'", "NULL", `'"12"'`),
   kept("json", `'{"a":1, "a":2.50}'`),
   kept("bytea", `'\\x${ALL_BYTES}'`, "''", "NULL", "convert_to(repeat('x', 3000000), 'UTF8')"),
-  kept("text[]", `ARRAY['a,b',NULL,'NULL','','q"r']`, "'{}'"),
-  kept("int8[]", "'{{1,2},{3,9007199254740993}}'", "'[0:1]={5,6}'"),
   kept("uuid", "'00000000-0000-4000-8000-000000000001'"),
   kept("interval", "'1 mon -2 days 00:00:00.000001'"),
   kept("timestamp", "'2021-12-31 23:59:59.999999'"),
@@ -101,6 +99,8 @@ const FROM_POSTGRES_KEPT: ValueCase[] = [
 
 export const POSTGRES_TO_POSTGRES: ValueCase[] = [
   ...FROM_POSTGRES_KEPT,
+  kept("text[]", `ARRAY['a,b',NULL,'NULL','','q"r']`, "'{}'"),
+  kept("int8[]", "'{{1,2},{3,9007199254740993}}'", "'[0:1]={5,6}'"),
   kept("date", "'1850-01-01'", "'infinity'", "'0044-03-15 BC'"),
   kept("timestamptz", "'2022-11-06 05:30:00.000007+00'"),
   kept("float8", "'NaN'", "'-Infinity'", "'-0'"),

@@ -123,12 +123,11 @@ test("PostgreSQL's enums, domains and row types keep their values, whether or no
     "postgres",
     `${types} CREATE TABLE t (m mood, ms mood[], c cents, p pair); INSERT INTO t VALUES ('it''s', '{ok}', 1.25, '(1,"a b")')`,
   );
-  for (const to of [
-    await databaseWith("postgres", types),
-    await databaseWith("postgres"),
-    await databaseWith("mysql"),
-  ]) {
+  for (const to of [await databaseWith("postgres", types), await databaseWith("postgres")]) {
     await succeeds(between(from, to));
     expect(await rowsIn(to)).toEqual(await rowsIn(from));
   }
+  const to = await databaseWith("mysql");
+  await succeeds(between(from, to));
+  expect(await rowsIn(to)).toEqual([["it's", '["ok"]', "1.25", '(1,"a b")']]);
 });

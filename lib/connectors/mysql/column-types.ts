@@ -1,5 +1,6 @@
 // The type and collation that a column gets in a new table.
 import type { Column, LogicalType } from "../../contracts/schema.ts";
+import { MICROSECONDS } from "../../rows/types.ts";
 import { columnOf, FAMILY, LONGEST_VARCHAR } from "./types.ts";
 
 const INTEGERS = { 8: "tinyint", 16: "smallint", 24: "mediumint", 32: "int", 64: "bigint" };
@@ -86,11 +87,11 @@ function declarationFor(type: LogicalType): string {
       return type.kind;
     case "time":
     case "duration":
-      return `time(${type.precision})`;
+      return `time(${Math.min(type.precision, MICROSECONDS)})`;
     // TIMESTAMP ends in 2038.
     case "timestamp":
     case "instant":
-      return `datetime(${type.precision})`;
+      return `datetime(${Math.min(type.precision, MICROSECONDS)})`;
     case "uuid":
       return "char(36)";
     case "json":

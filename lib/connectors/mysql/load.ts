@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { once } from "node:events";
 import { PassThrough } from "node:stream";
 import type { ResultSetHeader } from "mysql2";
@@ -92,14 +93,18 @@ async function insert(
   const send = async (batch: Batch): Promise<number> => {
     const values = write(batch);
     const { packetBytes, link } = session.connection;
-    if (Buffer.byteLength(prefix) + values.length + 16 < packetBytes) {
+    // The server would answer by closing the connection.
+    const isTooLarge = Buffer.byteLength(prefix) + values.length + 16 >= packetBytes;
+    // MySQL stores halves of surrogate pairs, which a statement's text would replace.
+    if (!isTooLarge && isUtf8(values)) {
       const { result } = await session.run<ResultSetHeader>({
         sql: prefix + values.toString("utf8", 0, values.length - 1),
       });
       return exactCount(session, result, batch.rowCount);
     }
-    // The server would answer by closing the connection.
-    const reason = `the row is larger than the server's max_allowed_packet of ${packetBytes} bytes`;
+    const reason = isTooLarge
+      ? `the row is larger than the server's max_allowed_packet of ${packetBytes} bytes. Raise that setting`
+      : "the row holds text that is not valid UTF-8";
     if (batch.rowCount === 1) throw new SqlError("refused", link.url, { reason, condition: "bad-rows" });
     const half = batch.rowCount >> 1;
     try {

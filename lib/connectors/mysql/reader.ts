@@ -4,7 +4,8 @@ import { Channel } from "../sql/channel.ts";
 import type { Reader, Selection, TableName } from "../sql/dialect.ts";
 import { readTables } from "./catalogue.ts";
 import { cursorSql } from "./cursors.ts";
-import { queryRawRows, streamOf } from "./raw-rows.ts";
+import { watchForLostCharacters } from "./lost-characters.ts";
+import { queryRawRows, streamOf, type OnRow } from "./raw-rows.ts";
 import { RowParser } from "./row-parser.ts";
 import { classify, MysqlSession, type Connection } from "./session.ts";
 import { syntax } from "./syntax.ts";
@@ -58,7 +59,10 @@ export class MysqlReader extends MysqlSession implements Reader {
 
   async *select({ columns, expressions, from, conditions, query }: Selection): AsyncIterable<Rows> {
     const list = columns.map((column, index) => this.#canonical(column, expressions[index]!));
-    const asItIs = conditions.length === 0 && columns.every(({ name }, index) => list[index] === syntax.name(name));
+    const lost = watchForLostCharacters(columns, expressions);
+    if (lost) list.push(lost.expression);
+    const asItIs =
+      !lost && conditions.length === 0 && columns.every(({ name }, index) => list[index] === syntax.name(name));
     const where = conditions.length > 0 ? `WHERE ${conditions.join(" AND ")}` : "";
     // MariaDB drops the ORDER BY of a query in brackets.
     const sql = query !== undefined && asItIs ? query : `SELECT ${list.join(", ")} FROM ${from} ${where}`;
@@ -69,8 +73,13 @@ export class MysqlReader extends MysqlSession implements Reader {
       columns.map(({ type }) => type),
       (batch) => channel.push(batch),
     );
+    const addWatched: OnRow = (packet, start, end) => {
+      const error = lost?.errorIn(packet, end);
+      if (error) channel.end(error);
+      else parser.add(packet, start, end);
+    };
     this.busy++;
-    queryRawRows(client, sql, parser.add, (error) => {
+    queryRawRows(client, sql, lost ? addWatched : parser.add, (error) => {
       this.busy--;
       parser.flush();
       channel.end(error && classify(link.url, error));

@@ -111,7 +111,9 @@ export function isBinaryField({ columnType, characterSet }: FieldPacket): boolea
 
 /** A column of a query's result. */
 export function columnOfField(field: FieldPacket): Column {
-  const column = columnOf(field.name, declarationOfField(field), true);
+  // MariaDB sends these types as text, and names them apart.
+  if (field.extendedFormat === "json") return columnOf(field.name, "json", true, "utf8mb4_bin");
+  const column = columnOf(field.name, field.extendedTypeName ?? declarationOfField(field), true);
   // A result does not give the labels. They are stored as text, but do not sort as text.
   const labelled = ((field.flags as number) & (ENUM_FLAG | SET_FLAG)) !== 0;
   return labelled ? { ...column, type: { kind: "native", name: "enum or set" } } : column;

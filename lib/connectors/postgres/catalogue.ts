@@ -15,6 +15,10 @@ interface TypeFacts {
   labels: string[] | null;
   /** Made of other types, any of which may round. */
   compound: boolean;
+  /** Money, under a locale that prints it as C does. */
+  dollars: boolean;
+  /** What stands between the items of an array. */
+  delimiter: string;
 }
 
 /**
@@ -30,13 +34,18 @@ function typeFacts(oid: string, modifier: string): string {
       'builtIn', t.oid < 10000 AND t.typsend <> 0 AND t.typtype <> 'p' AND t.typname !~ '^_?(reg|pg_|aclitem)',
       'compound', t.oid >= 16384 AND (t.typtype IN ('c', 'r', 'm')
         OR EXISTS (SELECT FROM pg_type e WHERE e.oid = t.typelem AND e.typtype IN ('c', 'd', 'r', 'm'))),
+      'dollars', t.oid = 'money'::regtype AND 1234.5::money::text = '$1,234.50',
+      'delimiter', t.typdelim::text,
       'labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid))
     FROM chain JOIN pg_type t USING (oid) ORDER BY depth DESC LIMIT 1)`;
 }
 
-function column(name: string, nullable: boolean, { declaration, builtIn, labels, compound }: TypeFacts): Column {
+function column(name: string, nullable: boolean, facts: TypeFacts): Column {
+  const { declaration, builtIn, labels, compound, dollars, delimiter } = facts;
   const type = labels ? ({ kind: "enum", labels } as const) : logicalType(declaration);
   if (compound && type.kind === "native") type.rounds = true;
+  if (dollars && type.kind === "native") Object.assign(type, { dollars, rounds: false });
+  if (delimiter !== "," && type.kind === "native" && type.items?.kind === "native") type.items.delimiter = delimiter;
   return { name, type, nullable, native: { family: FAMILY, declaration, builtIn } };
 }
 

@@ -12,7 +12,11 @@ export const explainer: Explainer = {
   limits({ native, type }, to) {
     if (native?.family === FAMILY) return [];
     const isServersMoment = native && ["date", "timestamp", "instant"].includes(type.kind);
-    if (isServersMoment && to.type.kind !== "text") return ["dates whose year, month or day is zero"];
+    if (isServersMoment && to.type.kind !== "text") {
+      const takesZero = to.losses?.includes("zeroDatesToNull") && to.nullable;
+      return [takesZero ? "dates that are only partly zero" : "dates whose year, month or day is zero"];
+    }
+    if (to.losses?.includes("stripNul")) return [];
     // Not for every column of a file, where it would bury the others, and where NUL is a sign of a wrong encoding.
     return native && type.kind === "text" ? ["text that holds a NUL character"] : [];
   },

@@ -1,5 +1,5 @@
 import type { Column, LogicalType } from "../../contracts/schema.ts";
-import type { TypeOf } from "../../rows/types.ts";
+import { MICROSECONDS, type TypeOf } from "../../rows/types.ts";
 
 export const FAMILY = "postgres";
 const LONGEST_VARCHAR = 10_485_760;
@@ -84,15 +84,6 @@ export function columnOf(name: string, declaration: string, nullable: boolean): 
   return { name, type: logicalType(declaration), nullable, native: { family: FAMILY, declaration, builtIn: true } };
 }
 
-/** How a server prints 1234.5 as money, where its locale is C or much like it. */
-export const IN_DOLLARS = "$1,234.50";
-
-/** For a column of such a server. Under other locales, money is only text. */
-export function withDollars<T extends Column>(column: T): T {
-  const isMoney = column.type.kind === "native" && column.type.name === "money";
-  return isMoney ? { ...column, type: { kind: "native", name: "money", dollars: true } } : column;
-}
-
 /** The narrowest type that holds every value of another system's type. */
 export function declarationFor(type: LogicalType): string {
   switch (type.kind) {
@@ -118,13 +109,13 @@ export function declarationFor(type: LogicalType): string {
     case "bits":
       return type.length === undefined ? "bit varying" : `bit${type.varying ? " varying" : ""}(${type.length})`;
     case "time":
-      return `time(${type.precision}) without time zone`;
+      return `time(${Math.min(type.precision, MICROSECONDS)}) without time zone`;
     case "duration":
       return "interval";
     case "timestamp":
-      return `timestamp(${type.precision}) without time zone`;
+      return `timestamp(${Math.min(type.precision, MICROSECONDS)}) without time zone`;
     case "instant":
-      return `timestamp(${type.precision}) with time zone`;
+      return `timestamp(${Math.min(type.precision, MICROSECONDS)}) with time zone`;
     case "json":
       return type.storage === "text" ? "json" : "jsonb";
     case "enum":

@@ -12,7 +12,7 @@ import { parse, type Node } from "./parse.ts";
 import { cell } from "./row-access.ts";
 import { filledIn, tokenize } from "./tokens.ts";
 import { BOOLEAN, boundOf, numberTyping, TEXT } from "./types.ts";
-import { Zone } from "./zone.ts";
+import { Zone } from "../../rows/zone-offsets.ts";
 
 /** Turns an expression into closures. Every mistake that does not depend on a row is reported here. */
 export function compileExpression(template: SqlTemplate, scope: ExpressionScope): Expression {

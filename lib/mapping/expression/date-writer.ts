@@ -2,7 +2,7 @@ import type { Moment } from "../../rows/calendar.ts";
 import { ValueError } from "../scope.ts";
 import { monthNames, patternParts, weekdayNames, weekdayOf, type PatternPart } from "./date-pattern.ts";
 import { epochDay, inZone, offsetOf } from "./moments.ts";
-import type { Zone } from "./zone.ts";
+import type { Zone } from "../../rows/zone-offsets.ts";
 
 export type DateWriter = (moment: Moment) => string;
 

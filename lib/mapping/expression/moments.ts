@@ -1,11 +1,11 @@
 // A date stays in its written fields, and meets the time zone only when it must be placed on the time line.
 // So reformatting a wall clock never moves it, even on a night when the clocks change.
 import { daysInMonth, impossibleMoment, momentText, parseMoment, type Moment } from "../../rows/calendar.ts";
-import { withoutTrailing } from "../../rows/rule.ts";
+import { isMisfit, withoutTrailing } from "../../rows/rule.ts";
 import { ValueError } from "../scope.ts";
 import { multiply, wholeUnits } from "./arithmetic.ts";
 import { Decimal } from "./decimal.ts";
-import { DAY, type Zone } from "./zone.ts";
+import { DAY, type Zone } from "../../rows/zone-offsets.ts";
 
 const DAYS_FROM_YEAR_1_TO_1970 = 719_162;
 const DAYS_BEFORE_MONTH = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334];
@@ -77,7 +77,9 @@ function atWallClock(wallClock: number, fraction: string, offset?: number): Mome
 }
 
 export function offsetOf(moment: Moment, zone: Zone): number {
-  return moment.offset ?? zone.offsetOfWallClock(wallClockOf(moment));
+  const offset = moment.offset ?? zone.offsetOfWallClock(wallClockOf(moment));
+  if (isMisfit(offset)) throw new ValueError(`a time ${offset.problem}`);
+  return offset;
 }
 
 function epochSecondOf(moment: Moment, zone: Zone): number {

@@ -3,7 +3,7 @@ import type { Moment } from "../../rows/calendar.ts";
 import { ValueError, type ExpressionScope, type LookupTable } from "../scope.ts";
 import type { Decimal } from "./decimal.ts";
 import { Mistake } from "./mistake.ts";
-import type { Zone } from "./zone.ts";
+import type { Zone } from "../../rows/zone-offsets.ts";
 
 /** A cell stays its canonical text, whatever its type, until something needs it as a number or a date. */
 export type Value = string | boolean | Decimal | Moment | null;

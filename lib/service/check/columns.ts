@@ -2,7 +2,7 @@ import type { CheckedColumn } from "../../contracts/check.ts";
 import type { Column } from "../../contracts/schema.ts";
 import { mappedTable } from "../../engine/pipeline.ts";
 import type { Design } from "../../store/records.ts";
-import { narrowings } from "./narrowings.ts";
+import { lossyChanges, narrowings } from "./narrowings.ts";
 import { typeName } from "./type-name.ts";
 
 export function checkedColumns(
@@ -15,7 +15,9 @@ export function checkedColumns(
   const checked = mappedTable(design, table).columns.map(async (column, index): Promise<CheckedColumn> => {
     const field = design.mappings[table]?.fields[index];
     const target = design.targets[table]!.columns[index];
+    const changes = target ? lossyChanges(column, target) : [];
     return {
+      ...(changes.length > 0 && { changes }),
       from: field?.description ?? column.name,
       fromType: declared(field?.source === undefined ? column : sourceColumns[field.source]!),
       to: target?.name ?? null,

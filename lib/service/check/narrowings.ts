@@ -1,31 +1,61 @@
-import type { Column, LogicalType } from "../../contracts/schema.ts";
+import type { Column, LogicalType, Loss } from "../../contracts/schema.ts";
 import { ruleBetween } from "../../rows/convert.ts";
 import { counted } from "../../rows/rule.ts";
 import { digitLimits, integerRange, type TypeOf } from "../../rows/types.ts";
 
 type Phrase = string | false | undefined;
 
+const LONG_JSON_NUMBERS = "JSON numbers with more digits than a 64-bit float keeps";
+
 /** The values of one column that the other cannot hold. The rule that a run applies decides whether there are any. */
 export async function narrowings(from: Column, to: Column, timeZone: string): Promise<string[]> {
   const { type } = to;
   const isChecked = (await ruleBetween(from, to, timeZone)) !== undefined;
   const isParsed = type.kind === "native" && !(from.type.kind === "native" && from.type.name === type.name);
+  const remedied = to.losses?.flatMap((loss) => remediedBy(loss, from.type, type)) ?? [];
   return [
     from.nullable && !to.nullable && "NULL, because the column is NOT NULL",
     isParsed && from.type.kind !== "duration" && `values that the server cannot read as ${type.name}`,
     ...(isChecked && !fitsAnyway(from.type, type) ? misfits(from.type, type, timeZone) : []),
-  ].filter((phrase) => typeof phrase === "string");
+    !to.nullable && to.losses?.includes("zeroDatesToNull") && "zero dates, because the column is NOT NULL",
+  ].filter((phrase): phrase is string => typeof phrase === "string" && !remedied.includes(phrase));
+}
+
+/** What the target's `losses` do to the source's values. */
+export function lossyChanges(from: Column, to: Column): string[] {
+  return (to.losses ?? []).flatMap((loss) => {
+    if (loss === "zeroDatesToNull") return to.nullable ? ["zero dates become NULL"] : [];
+    if (loss === "stripNul") return ["NUL characters are taken out"];
+    const phrases = remediedBy(loss, from.type, to.type).filter((phrase) => typeof phrase === "string");
+    return `${loss === "round" ? "rounded" : "cut"}: ${phrases.join("; ") || "whatever the column cannot hold whole"}`;
+  });
+}
+
+/** The misfits that a loss turns into changes. */
+function remediedBy(loss: Loss, from: LogicalType, to: LogicalType): Phrase[] {
+  if (loss === "truncate") {
+    if (to.kind === "text") return misfits(from, to, "UTC");
+    return to.kind === "binary" ? [wrongLength(to.maxBytes, false, "byte")] : [];
+  }
+  if (loss !== "round") return [];
+  if (to.kind === "integer" || to.kind === "decimal") return [finerThanScale(digitLimits(to).fraction)];
+  if (to.kind === "float") return floatRoundings(to);
+  if (to.kind === "json") return [LONG_JSON_NUMBERS];
+  return "precision" in to ? [finerThan(from, to.precision)] : [];
 }
 
 /** Pairs whose rule only spells the value anew. */
 function fitsAnyway(from: LogicalType, to: LogicalType): boolean {
   if (from.kind === "boolean") return ["integer", "decimal", "float", "bits"].includes(to.kind);
+  if (from.kind === "native" && from.items && to.kind === "json") return from.items.kind !== "json";
+  if (from.kind === "native" && from.dollars && to.kind === "decimal")
+    return digitLimits(to).whole >= 17 && digitLimits(to).fraction >= 2;
   if (from.kind === "bits") return from.length === 1 && to.kind === "boolean";
   return from.kind === "float" && to.kind === "float" && from.bits < to.bits && to.scale === undefined;
 }
 
 function misfits(from: LogicalType, to: LogicalType, timeZone: string): Phrase[] {
-  const isText = ["text", "enum", "native", "json"].includes(from.kind);
+  const isText = ["text", "enum", "native", "json"].includes(from.kind) && !(from.kind === "native" && from.dollars);
   const unreadable = (what: string): Phrase => isText && `text that is not ${what}`;
   switch (to.kind) {
     case "boolean":
@@ -34,11 +64,7 @@ function misfits(from: LogicalType, to: LogicalType, timeZone: string): Phrase[]
     case "decimal":
       return [unreadable("a number"), ...exactNumberMisfits(from, to)];
     case "float":
-      return [
-        unreadable("a number"),
-        `numbers that a ${to.bits}-bit float would round or cannot reach (it keeps about ${to.bits === 32 ? 7 : 16} digits)`,
-        to.scale !== undefined && `more than ${counted(to.scale, "decimal place")}`,
-      ];
+      return [unreadable("a number"), `numbers beyond the range of a ${to.bits}-bit float`, ...floatRoundings(to)];
     case "year":
       return ["values that are not a year from 1901 to 2155"];
     case "text":
@@ -78,7 +104,7 @@ function misfits(from: LogicalType, to: LogicalType, timeZone: string): Phrase[]
       return [
         from.kind !== "json" && "values that are not valid JSON",
         to.storage !== "text" && (from.kind !== "json" || from.storage === "text") && "documents that repeat a key",
-        to.storage === "doubles" && "JSON numbers with more digits than a 64-bit float keeps",
+        to.storage === "doubles" && LONG_JSON_NUMBERS,
       ];
     case "native":
       return [];
@@ -98,15 +124,23 @@ function exactNumberMisfits(from: LogicalType, to: TypeOf<"integer" | "decimal">
   if (to.kind === "decimal") {
     return [
       given.whole > whole && `more than ${counted(Math.max(whole, 0), "digit")} before the point`,
-      tooFine && (fraction < 0 ? `numbers that are no multiple of ${10 ** -fraction}` : decimalPlaces(fraction)),
+      tooFine && finerThanScale(fraction),
     ];
   }
   const { least, most } = integerRange(to);
   const mayOverflow = from.kind === "integer" || given.whole >= whole || (to.unsigned && from.kind !== "year");
-  return [mayOverflow && `numbers outside ${least} to ${most}`, tooFine && decimalPlaces(0)];
+  return [mayOverflow && `numbers outside ${least} to ${most}`, tooFine && finerThanScale(0)];
 }
 
-function decimalPlaces(most: number): string {
+function floatRoundings({ bits, scale }: TypeOf<"float">): Phrase[] {
+  return [
+    `numbers that a ${bits}-bit float would round (it keeps about ${bits === 32 ? 7 : 16} digits)`,
+    scale !== undefined && finerThanScale(scale),
+  ];
+}
+
+function finerThanScale(most: number): string {
+  if (most < 0) return `numbers that are no multiple of ${10 ** -most}`;
   return most === 0 ? "numbers with a fraction" : `more than ${counted(most, "decimal place")}`;
 }
 

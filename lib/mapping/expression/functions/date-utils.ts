@@ -9,7 +9,7 @@ import { Decimal } from "../decimal.ts";
 import { epochMillisecondOf, inZone, plusDays, plusMonths, plusSeconds } from "../moments.ts";
 import { asOperand, constantValue, derive, mapped, type Operand, type Site } from "../operand.ts";
 import { familyOf, INSTANT, LONG, TEXT, TIMESTAMP } from "../types.ts";
-import type { Zone } from "../zone.ts";
+import type { Zone } from "../../../rows/zone-offsets.ts";
 import { pure, type Definition } from "./definition.ts";
 
 type Shift = (moment: Moment, amount: number, zone: Zone) => Moment;

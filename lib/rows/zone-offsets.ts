@@ -1,5 +1,5 @@
 import { IANAZone } from "luxon";
-import { ValueError } from "../scope.ts";
+import type { Misfit } from "./rule.ts";
 
 export const DAY = 86_400;
 const MAX_REMEMBERED_DAYS = 100_000;
@@ -13,7 +13,7 @@ export class Zone {
   readonly #name: string;
   readonly #days = new Map<number, DayOffsets>();
 
-  /** Shared, since an expression is compiled again for each split. */
+  /** Shared, since rules and expressions are made again for each split. */
   static named(name: string): Zone {
     if (!Zone.#known.has(name)) Zone.#known.set(name, new Zone(name));
     return Zone.#known.get(name)!;
@@ -32,14 +32,13 @@ export class Zone {
   }
 
   /** The wall clock is given in seconds, as if it were in UTC. */
-  offsetOfWallClock(wallClock: number): number {
+  offsetOfWallClock(wallClock: number): number | Misfit {
     const before = this.offsetAt(wallClock - DAY);
     const after = this.offsetAt(wallClock + DAY);
     if (before === after) return before;
     const [offset, other] = [before, after].filter((candidate) => this.offsetAt(wallClock - candidate) === candidate);
-    if (offset === undefined) throw new ValueError(`a time does not exist in ${this.#name}, where the clocks skip it`);
-    if (other !== undefined) throw new ValueError(`a time happens twice in ${this.#name}, so it needs an offset`);
-    return offset;
+    if (offset === undefined) return { problem: `does not exist in ${this.#name}, where the clocks skip it` };
+    return other === undefined ? offset : { problem: `happens twice in ${this.#name}, so it needs an offset` };
   }
 
   #learn(day: number): DayOffsets {
