@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { LocalStore } from "../../lib/connectors/local/store.ts";
 import { RunStore } from "../../lib/store/run-store.ts";
-import { collect } from "../support/items.ts";
+import { collect } from "../files/harness.ts";
 import { tempFolder } from "../testbed/index.ts";
 
 test("a run's cursors are kept once, whether it repeats, races, resumes or comes late", async () => {
