@@ -1,5 +1,5 @@
 import type { Batch, EncodedRows, RejectRow, Rows } from "../contracts/rows.ts";
-import type { Column, Encoding } from "../contracts/schema.ts";
+import type { Column, Encoding, Table } from "../contracts/schema.ts";
 
 /** One version of a file, wherever it is kept. */
 export interface InputFile {
@@ -75,16 +75,27 @@ export interface FileReader {
   heading?(): Promise<string>;
 }
 
+export interface Encode {
+  /** For a row that the file cannot hold, which is left out. */
+  reject: RejectRow;
+  /** What `encodingFor` chose, unless the rows come as plain batches after all. */
+  encoding?: Encoding;
+  /** The rows end once this many bytes have come out, so a format that holds bytes back must let them go by then. */
+  fileBytes?: number;
+}
+
 /** How rows are laid out in a file. Making one is cheap: `open` and `encode` import what they need. */
 export interface Format {
   /** With its dot. */
   extension: string;
-  /** Rows in this encoding are written as they come. */
-  encoding?: Encoding;
+  /** Which of a table's `encodings` its rows should come in, if any. */
+  encodingFor?(table: Table): Encoding | undefined;
+  /** What the user should know of how a table is written. */
+  notesOn?(table: Table): string[];
   /** Set where the format applies the job's `compression` inside its files. Any other is compressed as a whole. */
   compresses?: boolean;
   /** Refuses, with the cause, a file that is not in this format. */
   open(file: InputFile): Promise<FileReader>;
   /** The bytes of one whole file. */
-  encode(columns: Column[], rows: AsyncIterable<Rows>): AsyncIterable<Buffer>;
+  encode(columns: Column[], rows: AsyncIterable<Rows>, options: Encode): AsyncIterable<Buffer>;
 }

@@ -4,6 +4,7 @@ import type { Reading, Writing } from "../job/format-schema.ts";
 import { NOT_AVAILABLE } from "../job/mistakes.ts";
 import { csvFormat } from "./csv/format.ts";
 import type { FileReader, Format, InputFile } from "./format.ts";
+import { parquetFormat } from "./parquet/format.ts";
 
 /** What a job says about the files of one side. A format reads with the one, or writes with the other. */
 export interface FormatOptions {
@@ -13,12 +14,15 @@ export interface FormatOptions {
 
 const FORMATS: Partial<Record<NonNullable<Reading["format"]>, (options: FormatOptions) => Format>> = {
   csv: csvFormat,
+  parquet: parquetFormat,
 };
 
 export function formatToWrite(writing: Writing & { path?: string }): Format {
-  const compression = writing.compression ?? partsOfName(writing.path ?? "").compression;
+  const named = partsOfName(writing.path ?? "").compression;
+  // Left unset, a format that compresses has a default of its own.
+  const compression = writing.compression ?? (named === "none" ? undefined : named);
   const format = formatNamed(writing.format ?? "csv", { writing: { ...writing, compression } });
-  if (!format.compresses) requirePlain(compression);
+  if (!format.compresses) requirePlain(compression ?? "none");
   return format;
 }
 

@@ -22,7 +22,9 @@ export function createEngine(state: FileStore, keyring: Keyring, limits: Limits)
       return new ShardedSource(connector, job, memory, (shard) => openLink(shard, "source", keyring));
     },
     async *encodeCsv(columns, rows) {
-      yield* (await import("../formats/csv/format.ts")).csvFormat({}).encode(columns, rows);
+      yield* (await import("../formats/csv/format.ts"))
+        .csvFormat({})
+        .encode(columns, rows, { reject: ({ reason }) => Promise.reject(new Error(reason)) });
     },
     async openFiles(link) {
       return (await connectorFor(link)).files!(await openLink(link, "destination", keyring));

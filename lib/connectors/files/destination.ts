@@ -62,7 +62,13 @@ export class FileDestination implements Destination {
     const md5 = createHash("md5");
     let rowsWritten = 0;
     const rows = tap(input.rows, ({ rowCount }) => (rowsWritten += rowCount));
-    const bytes = tap(this.#format.encode(columns, rows), (chunk) => md5.update(chunk));
+    const bytes = tap(
+      this.#format.encode(columns, rows, {
+        encoding: target.encoding,
+        reject: (row) => (rowsWritten--, input.reject(row)),
+      }),
+      (chunk) => md5.update(chunk),
+    );
 
     const upload = await this.#store.begin(pathOf(target.detail as Place, load.runId, slice));
     try {
@@ -97,7 +103,6 @@ export class FileDestination implements Destination {
 
   async #targetFor(table: Table, place: Place): Promise<Target<Place>> {
     const { duplicates } = this.#job.destination;
-    const { encoding } = this.#format;
     const singleWrite = "file" in place;
     const address = await this.#store.address(locationOf(place));
     const isOccupied = (await exportsAt(this.#store, place)).length > 0;
@@ -111,10 +116,10 @@ export class FileDestination implements Destination {
       name: address,
       address,
       columns: table.columns,
-      encoding: encoding && table.encodings.includes(encoding) ? encoding : undefined,
+      encoding: this.#format.encodingFor?.(table),
       singleWrite,
       wipes: isOccupied && duplicates === "replace",
-      notes: [],
+      notes: this.#format.notesOn?.(table) ?? [],
       detail: place,
     };
   }

@@ -1,32 +1,12 @@
 // Cells of PostgreSQL's binary COPY, which are nearly what a vector holds, and which the server need not print.
-import type { Column } from "../../contracts/schema.ts";
 import { POWERS_OF_TEN, setBigInteger, setInteger, TWO_32 } from "./integers.ts";
 import { NO_SUCH_MOMENT, OUT_OF_RANGE, type Parse } from "./parse-text.ts";
-import { shapeFor } from "./shapes.ts";
 import type { FixedShape } from "./vector.ts";
 
 const DAYS_TO_2000 = 10_957;
 const MICROSECONDS_TO_2000 = DAYS_TO_2000 * 86_400e6;
 const INT32_MAX = 0x7fffffff;
 const NEGATIVE = 0x4000;
-
-const READABLE = new Set([
-  "boolean",
-  "integer",
-  "float",
-  "text",
-  "binary",
-  "date",
-  "timestamp",
-  "instant",
-  "uuid",
-  "json",
-]);
-
-/** Whether `Vectoriser` can take these columns in the `postgres-binary` encoding. */
-export function takesPostgresBinary(columns: Column[]): boolean {
-  return columns.every(({ type, spelt }) => spelt || READABLE.has(type.kind) || shapeFor(type).kind === "decimal");
-}
 
 function word(bytes: Buffer, at: number): number {
   return (bytes[at]! << 24) | (bytes[at + 1]! << 16) | (bytes[at + 2]! << 8) | bytes[at + 3]!;

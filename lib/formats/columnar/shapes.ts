@@ -1,4 +1,4 @@
-import type { LogicalType } from "../../contracts/schema.ts";
+import type { Encoding, LogicalType, Table } from "../../contracts/schema.ts";
 import type { Shape } from "./vector.ts";
 
 /** The most that Athena, Hive and Spark hold. */
@@ -63,4 +63,22 @@ export function typeOf(shape: Shape): LogicalType {
     default:
       return { kind: shape.kind };
   }
+}
+
+/** Kinds that are written as text, and whose binary form is far from that. */
+const PRINTED_BY_SERVER: LogicalType["kind"][] = ["decimal", "enum", "bits", "time", "duration", "native"];
+
+/** The encoding in which a `Vectoriser` can take this table's rows. */
+export function columnarEncoding({ columns, encodings }: Table): Encoding | undefined {
+  const isReadable = columns.every(
+    ({ type, spelt }) => spelt || !PRINTED_BY_SERVER.includes(type.kind) || shapeFor(type).kind === "decimal",
+  );
+  return isReadable ? encodings.find((name) => name === "postgres-binary") : undefined;
+}
+
+/** A number that arrives as a string surprises whoever queries it. */
+export function textNotes({ name: table, columns }: Table): string[] {
+  return columns
+    .filter(({ type }) => type.kind === "decimal" && shapeFor(type).kind === "text")
+    .map(({ name }) => `${table}.${name} is written as a string, because it may have over ${MAX_PRECISION} digits.`);
 }

@@ -17,7 +17,7 @@ export function csvFormat({ reading, writing }: FormatOptions): Format {
   const outputDelimiter = writing?.csv?.delimiter ?? delimiterOf(writing?.path) ?? ",";
   return {
     extension: ".csv",
-    encoding: outputDelimiter === "," ? "csv" : undefined,
+    encodingFor: ({ encodings }) => (outputDelimiter === "," && encodings.includes("csv") ? "csv" : undefined),
 
     async open(file) {
       const header = await readHeader(file, { delimiter: reading?.csv?.delimiter ?? delimiterOf(file.place) });

@@ -1,8 +1,12 @@
-import type * as z from "zod/mini";
-import { section } from "../options.ts";
+import { flag, optional, section, size } from "../options.ts";
 
-export const parquetReading = section({});
-export const parquetWriting = section({});
+export const parquetReading = section({
+  binaryAsText: optional(
+    flag,
+    "Reads byte strings of no declared type as text, which is how Impala and old Hive wrote it.",
+  ),
+});
 
-export type ParquetReading = z.output<typeof parquetReading>;
-export type ParquetWriting = z.output<typeof parquetWriting>;
+export const parquetWriting = section({
+  rowGroupSize: optional(size, "How much of a file a worker holds before it writes. The default is 32MB."),
+});

@@ -1,0 +1,79 @@
+import type { FileMetaData } from "hyparquet";
+import type { Column } from "../../contracts/schema.ts";
+import { SAVED_TYPES, savedTypes } from "../columnar/saved-types.ts";
+import { shapeFor } from "../columnar/shapes.ts";
+import type { Shape } from "../columnar/vector.ts";
+import type { FileReader, InputFile } from "../format.ts";
+import { decoding, unsupported } from "./errors.ts";
+import { fieldsOf, isNested, leavesOf } from "./fields.ts";
+import { CREATOR, readFooter } from "./footer.ts";
+import { meaningOf } from "./read-types.ts";
+import { readGroup, type Group, type Schema } from "./row-group.ts";
+
+export async function openParquet(file: InputFile, binaryAsText: boolean): Promise<FileReader> {
+  if (file.size === Infinity) throw unsupported(file.place, "is packed as a whole", "Unpack it first.");
+  const footer = await readFooter(file);
+  const { columns, ...schema } = await decoding(file.place, "its footer", () => schemaOf(footer, binaryAsText));
+  const names = columns.map(({ name }) => name);
+  if (new Set(names).size < names.length) {
+    throw unsupported(file.place, "has two columns of one name", "Export it again with distinct names.");
+  }
+  let extent = 0;
+  const groups = footer.row_groups
+    .map((metadata, index): Group => ({
+      number: index + 1,
+      metadata,
+      start: extent,
+      end: (extent += Number(metadata.num_rows)),
+    }))
+    .filter(({ start, end }) => start < end);
+
+  return {
+    columns,
+    typed: true,
+    extent,
+    cut: (start, bytes) => Promise.resolve(cut(groups, start, bytes)),
+    async *read(range, reading) {
+      for (const group of groups) {
+        if (group.end > range.start && group.start < range.end) yield* readGroup(file, schema, group, range, reading);
+      }
+    },
+  };
+}
+
+function schemaOf(footer: FileMetaData, binaryAsText: boolean): Schema & { columns: Column[] } {
+  const fields = fieldsOf(footer.schema);
+  const meanings = new Map(fields.flatMap(leavesOf).map((leaf) => [leaf, meaningOf(leaf.element, binaryAsText)]));
+  // Other programs carry the entry over into files whose columns they have changed.
+  const isOurs = footer.created_by?.startsWith(`${CREATOR} `);
+  const saved = savedTypes(
+    isOurs ? footer.key_value_metadata?.find(({ key }) => key === SAVED_TYPES)?.value : undefined,
+  );
+
+  const read = fields.map((field): { column: Column; shape: Shape } => {
+    const { name } = field.element;
+    const { type, shape } = isNested(field) ? NESTED : meanings.get(field)!;
+    const first = saved.get(name);
+    if (!first || shapeFor(first.type).kind !== shape.kind) return { column: { name, type, nullable: true }, shape };
+    const column = { ...first, nullable: field.definition > 0 };
+    return { column, shape: first.type.kind === "year" && shape.kind === "integer" ? { ...shape, digits: 4 } : shape };
+  });
+  return { fields, meanings, shapes: read.map(({ shape }) => shape), columns: read.map(({ column }) => column) };
+}
+
+const NESTED = { type: { kind: "json", storage: "text" }, shape: { kind: "text" } } as const;
+
+/** At the end of the row group that comes nearest. */
+function cut(groups: Group[], start: number, wanted: number): { end: number; bytes: number } {
+  let [end, bytes] = [start, 0];
+  for (const group of groups) {
+    if (group.end <= start) continue;
+    const size = group.metadata.columns.reduce(
+      (sum, chunk) => sum + Number(chunk.meta_data?.total_compressed_size ?? 0),
+      0,
+    );
+    if (end > start && bytes + size / 2 > wanted) break;
+    [end, bytes] = [group.end, bytes + size];
+  }
+  return { end, bytes };
+}
