@@ -1,12 +1,11 @@
 import type { LogicalType } from "../contracts/schema.ts";
-import { delimiterOf, endOfQuoted, printArray, type ArrayItem } from "./array-text.ts";
+import { delimiterOf, endOfQuoted, MOST_DIMENSIONS, parseArray, printArray, type ArrayItem } from "./array-text.ts";
 import { arrayToJson } from "./array-to-json.ts";
 import { spellingForMysql } from "./json-numbers.ts";
 import { jsonRule } from "./json-rule.ts";
 import { isMisfit, preview, type Misfit, type Rule } from "./rule.ts";
 import type { TypeOf } from "./types.ts";
 
-const MOST_DIMENSIONS = 6;
 const OPENING_BRACE = 0x7b;
 /** An array's own text begins with a square bracket only to give its bounds. */
 const JSON_ARRAY = /^\s*(\[(?!-?\d+:)|"\[-?\d+:|"\{)/;
@@ -39,6 +38,33 @@ export function intoArrayRule(from: LogicalType, items: LogicalType, each?: Rule
   };
 }
 
+/** For items that the server would cut or round. Only its own spelling is sure to be read here as it is there. */
+export function printedArrayRule(items: LogicalType, each: Rule | undefined): Rule {
+  const delimiter = delimiterOf(items);
+  const check = (item: ArrayItem): ArrayItem | Misfit => {
+    if (item === null) return null;
+    if (!Array.isArray(item)) return checkItem(item, each);
+    const checked = item.map(check);
+    return checked.find(isMisfit) ?? (checked as ArrayItem[]);
+  };
+  return {
+    convert(text) {
+      const bounds = /^(\[-?\d+:-?\d+\])+=/.exec(text)?.[0] ?? "";
+      const array = parseArray(text.slice(bounds.length), delimiter);
+      if (!array || bounds + printArray(array, delimiter) !== text) {
+        return { problem: 'is neither a JSON array nor one as PostgreSQL prints it, such as {a,"b c"}' };
+      }
+      const checked = check(array);
+      return isMisfit(checked) ? checked : bounds + printArray(checked, delimiter);
+    },
+  };
+}
+
+function checkItem(text: string, each: Rule | undefined): string | Misfit {
+  const value = each?.convert(text) ?? text;
+  return isMisfit(value) ? { problem: `holds ${preview(text)}, which ${value.problem}` } : value;
+}
+
 function readItem(json: string, items: LogicalType, each: Rule | undefined, depth: number): ArrayItem | Misfit {
   if (json === "null") return null;
   const isDocument = items.kind === "json" && depth > 0;
@@ -52,9 +78,8 @@ function readItem(json: string, items: LogicalType, each: Rule | undefined, dept
   }
   const text = json.startsWith('"') && !isDocument ? (JSON.parse(json) as string) : json;
   if (/\p{Surrogate}/u.test(text)) return { problem: "holds half of a surrogate pair, which is no character" };
-  const value = each?.convert(text) ?? text;
-  if (isMisfit(value)) return { problem: `holds ${preview(text)}, which ${value.problem}` };
-  return items.kind === "boolean" ? value.charAt(0) : value;
+  const value = checkItem(text, each);
+  return items.kind === "boolean" && !isMisfit(value) ? value.charAt(0) : value;
 }
 
 /** The text of each member of a valid array, because `JSON.parse` rounds numbers. */

@@ -4,6 +4,8 @@ import type { LogicalType } from "../contracts/schema.ts";
 /** An item's text, NULL, or the items of a further dimension. */
 export type ArrayItem = string | null | ArrayItem[];
 
+export const MOST_DIMENSIONS = 6;
+
 export function delimiterOf(items: LogicalType): string {
   return (items.kind === "native" && items.delimiter) || ",";
 }
@@ -12,11 +14,11 @@ export function delimiterOf(items: LogicalType): string {
 export function parseArray(text: string, delimiter: string): ArrayItem[] | undefined {
   if (!text.startsWith("{")) return undefined;
   let at = 0;
-  const item = (): ArrayItem => {
+  const item = (depth: number): ArrayItem => {
     const start = at;
-    if (text[at] === "{") {
+    if (text[at] === "{" && depth < MOST_DIMENSIONS) {
       const items: ArrayItem[] = [];
-      for (at++; at < text.length && text[at] !== "}"; at += text[at] === delimiter ? 1 : 0) items.push(item());
+      for (at++; at < text.length && text[at] !== "}"; at += text[at] === delimiter ? 1 : 0) items.push(item(depth + 1));
       at++;
       return items;
     }
@@ -28,7 +30,7 @@ export function parseArray(text: string, delimiter: string): ArrayItem[] | undef
     const bare = text.slice(start, at);
     return bare === "NULL" ? null : bare;
   };
-  return item() as ArrayItem[];
+  return item(0) as ArrayItem[];
 }
 
 /** Quotes as the server does. */

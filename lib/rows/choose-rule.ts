@@ -1,7 +1,7 @@
 import type { LogicalType } from "../contracts/schema.ts";
-import { fromArrayRule, intoArrayRule } from "./array-rules.ts";
+import { fromArrayRule, intoArrayRule, printedArrayRule } from "./array-rules.ts";
 import { binaryRule, bitsRule, booleanRule, fromBooleans, uuidRule } from "./bit-rules.ts";
-import { elementRule, MICROSECONDS_RULE, UNCHECKABLE_RULE } from "./element-rule.ts";
+import { elementRule, MICROSECONDS_RULE } from "./element-rule.ts";
 import { jsonRule } from "./json-rule.ts";
 import { dollarsRule, fromDollars } from "./money-rules.ts";
 import { decimalRule, floatRule, integerRule, yearRule } from "./number-rules.ts";
@@ -72,7 +72,9 @@ async function nativeRule(
   const each = to.element && (await ruleFor(to.element));
   const limitsFraction =
     to.microseconds && !((from.kind === "time" || from.kind === "duration") && from.precision <= MICROSECONDS);
-  const ownText = each ? elementRule(each) : limitsFraction ? MICROSECONDS_RULE : undefined;
-  if (!to.items || (from.kind !== "json" && from.kind !== "text")) return ownText;
-  return intoArrayRule(from, to.items, await ruleFor(to.items), to.rounds ? UNCHECKABLE_RULE : ownText);
+  const byPattern = each ? elementRule(each) : limitsFraction ? MICROSECONDS_RULE : undefined;
+  if (!to.items) return byPattern;
+  const eachItem = await ruleFor(to.items);
+  const ownText = to.rounds ? printedArrayRule(to.items, eachItem) : byPattern;
+  return from.kind === "json" || from.kind === "text" ? intoArrayRule(from, to.items, eachItem, ownText) : ownText;
 }

@@ -32,7 +32,7 @@ function isSpeltOut({ kind }: LogicalType): boolean {
 }
 
 function arrivesExact(from: LogicalType, to: TypeOf<"native">): boolean {
-  // The items of a JSON array are checked one by one.
-  if (from.kind === "json" && to.items) return to.items.kind !== "native";
+  // Such items are checked one by one.
+  if (to.items && to.items.kind !== "native") return isSpeltOut(from) || from.kind === "json";
   return from.kind === "native" ? from.name === to.name : to.name === "interval" && TIMES.includes(from.kind);
 }

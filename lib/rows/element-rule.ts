@@ -23,7 +23,3 @@ export function elementRule(each: Rule): Rule {
 export const MICROSECONDS_RULE: Rule = {
   convert: (text) => (/\.\d{6}0*[1-9]/.test(text) ? { problem: "has a fraction of more than 6 digits" } : text),
 };
-
-export const UNCHECKABLE_RULE: Rule = {
-  convert: () => ({ problem: "is not a JSON array, and in any other form the server may cut or round its items" }),
-};

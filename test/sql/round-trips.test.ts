@@ -54,7 +54,7 @@ const SORTS: Sort[] = [
   { postgres: "float8", mysql: "double", values: fc.noBias(fc.double(finite)), tidy: Number },
   { postgres: "real", mysql: "float", values: fc.noBias(fc.float(finite)), show: ["$::float8", "$ * 1e0"], tidy: Number },
   { mysql: "float(9,3)", values: fc.integer({ min: -9e8, max: 9e8 }).map((each) => each / 1000), show: ["$::float8", "$ * 1e0"], tidy: Number },
-  { mysql: "double(20,8)", values: fc.double({ ...finite, min: -1e11, max: 1e11 }), show: ["$", "$ * 1e0"], tidy: Number },
+  { mysql: "double(20,8)", values: fc.double({ ...finite, min: -1e11, max: 1e11 }), tidy: Number },
   { postgres: "text", mysql: "text", values: text },
   { postgres: "varchar(12)", mysql: "varchar(12)", values: text },
   { mysql: "varchar(9) CHARACTER SET latin1", values: fc.uint8Array({ min: 1, maxLength: 9 }).map(hex), put: ["", "UNHEX($)"] },

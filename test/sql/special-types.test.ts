@@ -79,7 +79,9 @@ test.each([
   ["int[]", "[[1], [2, 3]]", /malformed array literal/],
   ["numeric(5,2)[]", "[1.239]", /would be rounded/],
   ["varchar(2)[]", '["ab "]', /has 3 characters/],
-  ["varchar(2)[]", '"{abc}"', /may cut or round/],
+  ["varchar(2)[]", '"[0:0]={abc}"', /has 3 characters/],
+  ["varchar(2)[]", '"{a, b}"', /nor one as PostgreSQL prints it/],
+  ["jsonb[]", '[{"a": 1, "a": 2}]', /repeats the key/],
   ["money", "1.005", /would be rounded/],
 ])("a column of %s does not take the JSON %s", async (type, json, reason) => {
   const database = await databaseWith("postgres", `CREATE TABLE t AS SELECT '${json}'::json AS v; CREATE TABLE u (v ${type})`);
@@ -127,23 +129,38 @@ describe.runIf(hasEngine("mariadb"))("between MySQL and MariaDB", () => {
   });
 });
 
-test.each(present("mysqlNoInfile", "mariadb"))("a value past max_allowed_packet of %s is named as that", async (engine) => {
+test.each(MYSQLS)("a value past max_allowed_packet of %s arrives whole, or is named as that", async (engine) => {
   const to = await databaseWith(engine);
   const [[limit]] = (await to.query("SELECT @@max_allowed_packet")) as [[string]];
   const from = await databaseWith("postgres", `CREATE VIEW t AS SELECT convert_to(repeat('x', ${limit} + 1), 'UTF8') AS b`);
-  expect(await failureOf(between(from, to))).toMatch(/larger than .*max_allowed_packet/);
+  if (engine !== "mariadb") return expect(await failureOf(between(from, to))).toMatch(/larger than .*max_allowed_packet/);
+  await succeeds(between(from, to));
+  await succeeds(between(to, from, {}, { table: "back" }));
+  expect(await from.query("SELECT md5(b) FROM back")).toEqual(await from.query("SELECT md5(b) FROM t"));
 });
 
-test.each(present("mysql", "mariadb"))("bytes of %s that are no character never arrive as another", async (engine) => {
-  const from = await databaseWith(
-    engine,
-    `SET sql_mode = ''; CREATE TABLE t (s varchar(9) CHARACTER SET cp1251); INSERT INTO t VALUES (_cp1251 X'C098');
-     CREATE TABLE u (s varchar(9)); INSERT INTO u VALUES (X'EDA080')`,
-  );
-  expect(await from.query("SELECT hex(t.s), hex(u.s) FROM t, u")).toEqual([["C098", "EDA080"]]);
-  const to = await databaseWith("mysqlNoInfile");
+test.each(present("mysql", "mariadb"))("bytes of %s that are no character do not arrive as a question mark", async (engine) => {
+  const from = await databaseWith(engine, "CREATE TABLE t (id int, s varchar(9) CHARACTER SET cp1251); INSERT INTO t VALUES (1, 'Я?'), (2, NULL), (3, _cp1251 X'C098')");
+  const to = await databaseWith("postgres");
   expect(await failureOf(between(from, to))).toMatch(/column s\b.*cp1251/);
-  expect(await failureOf(between(from, to, { table: "u" }))).toMatch(/not valid UTF-8/);
+  await succeeds(between(from, to, { where: "id < 3" }));
+  expect(await rowsIn(to)).toEqual([["1", "Я?"], ["2", null]]);
+});
+
+test.runIf(hasEngine("mariadb"))("half a surrogate pair, which MariaDB stores, is dirty elsewhere", async () => {
+  const from = await databaseWith("mariadb", "CREATE TABLE t (s varchar(9)); INSERT INTO t VALUES (X'EDA080'), ('a')");
+  for (const engine of ["postgres", "mysql", "mysqlNoInfile"] as const) {
+    const to = await databaseWith(engine);
+    expect(await succeeds({ ...between(from, to), dirty: { limit: 1 } })).toMatchObject({ rowsDirty: 1 });
+    expect(await rowsIn(to)).toEqual([["a"]]);
+  }
+});
+
+test.each(present("mysql", "mariadb"))("a double with a scale leaves %s as it prints, and a view's keeps its digits", async (engine) => {
+  const from = await databaseWith(engine, "CREATE TABLE u (d double(10,3)); INSERT INTO u VALUES (-0.001); CREATE VIEW t AS SELECT d, d / 3 AS third FROM u");
+  const to = await databaseWith("postgres");
+  await succeeds(between(from, to));
+  expect(await rowsIn(to)).toEqual([["-0.001", "-0.0003333333333333336"]]);
 });
 
 test("a PostgreSQL database that is not in UTF-8 gives and takes its own characters, and no others", async () => {

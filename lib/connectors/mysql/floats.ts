@@ -26,6 +26,15 @@ export function shortestFloat(widened: number): string {
   }
 }
 
+/**
+ * SQL for a DOUBLE(M,D). The server rounds to D places inexactly, so -0.001 is stored as -0.0010000000000000009, and
+ * prints as it was given. A view's column may have such a type and many more digits, which are kept.
+ */
+export function withoutRoundingTail(column: string): string {
+  const [stored, printed] = [`${column} * 1e0`, `CAST(${column} AS CHAR) * 1e0`];
+  return `IF(ABS(${stored} - ${printed}) <= ${Number.EPSILON} * GREATEST(1, ABS(${stored})), ${printed}, ${stored})`;
+}
+
 /** Spells out the floats that the server would misread. */
 export function withReadableFloats(batch: Batch, columns: (Column | null)[]): Batch {
   const { rowCount, columnCount, bytes, starts, ends } = batch;

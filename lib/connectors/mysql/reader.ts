@@ -4,6 +4,7 @@ import { Channel } from "../sql/channel.ts";
 import type { Reader, Selection, TableName } from "../sql/dialect.ts";
 import { readTables } from "./catalogue.ts";
 import { cursorSql } from "./cursors.ts";
+import { withoutRoundingTail } from "./floats.ts";
 import { watchForLostCharacters } from "./lost-characters.ts";
 import { queryRawRows, streamOf, type OnRow } from "./raw-rows.ts";
 import { RowParser } from "./row-parser.ts";
@@ -88,6 +89,7 @@ export class MysqlReader extends MysqlSession implements Reader {
   }
 
   #canonical({ type, native }: Column, column: string): string {
+    if (type.kind === "float" && type.bits === 64 && type.scale !== undefined) return withoutRoundingTail(column);
     // FLOAT would come with six digits, and a declared scale would round.
     if (type.kind === "float" && native?.declaration !== "double") return `${column} * 1e0`;
     // BIT would come as bytes from a table and as digits from some expressions, under the same type.
