@@ -118,3 +118,11 @@ test("zero dates go out to a file as NULL, and come in from a file as NULL", asy
   await succeeds({ source: file("kept.csv"), destination: { link: to.url, table: "t" }, lossy });
   expect(await rowsIn(to)).toEqual([0, 1].map(() => ["2", null, "0042-07-19", null]));
 });
+
+test("a mapped column is cut where the others would stay in PostgreSQL's binary form", async () => {
+  const from = await databaseWith("postgres", "CREATE TABLE t AS SELECT 0 AS id, ' abc' AS s");
+  const to = await databaseWith("postgres", "CREATE TABLE t (id int, s varchar(2))");
+  const mapping = { fields: [{ from: "s", to: "s", convert: ["trim"] }] };
+  await succeeds({ ...between(from, to), mapping, lossy: { truncate: true, stripNul: true } });
+  expect(await rowsIn(to)).toEqual([["0", "ab"]]);
+});

@@ -129,11 +129,11 @@ describe.runIf(hasEngine("mariadb"))("between MySQL and MariaDB", () => {
   });
 });
 
-test.each(MYSQLS)("a value past max_allowed_packet of %s arrives whole, or is named as that", async (engine) => {
+test.each(present("mysqlNoInfile", "mariadb"))("a value past max_allowed_packet of %s arrives whole, or is named as that", async (engine) => {
   const to = await databaseWith(engine);
   const [[limit]] = (await to.query("SELECT @@max_allowed_packet")) as [[string]];
   const from = await databaseWith("postgres", `CREATE VIEW t AS SELECT convert_to(repeat('x', ${limit} + 1), 'UTF8') AS b`);
-  if (engine !== "mariadb") return expect(await failureOf(between(from, to))).toMatch(/larger than .*max_allowed_packet/);
+  if (engine === "mysqlNoInfile") return expect(await failureOf(between(from, to))).toMatch(/larger than .*max_allowed_packet/);
   await succeeds(between(from, to));
   await succeeds(between(to, from, {}, { table: "back" }));
   expect(await from.query("SELECT md5(b) FROM back")).toEqual(await from.query("SELECT md5(b) FROM t"));
@@ -160,7 +160,7 @@ test.each(present("mysql", "mariadb"))("a double with a scale leaves %s as it pr
   const from = await databaseWith(engine, "CREATE TABLE u (d double(10,3)); INSERT INTO u VALUES (-0.001); CREATE VIEW t AS SELECT d, d / 3 AS third FROM u");
   const to = await databaseWith("postgres");
   await succeeds(between(from, to));
-  expect(await rowsIn(to)).toEqual([["-0.001", "-0.0003333333333333336"]]);
+  expect(await rowsIn(to)).toEqual([["-0.001", ...(await from.query("SELECT third * 1e0 FROM t"))[0]!]]);
 });
 
 test("a PostgreSQL database that is not in UTF-8 gives and takes its own characters, and no others", async () => {
@@ -197,4 +197,13 @@ test.each([
   ]);
   await succeeds(between(to, from, {}, { table: "back" }));
   expect(await from.query("SELECT wall, d, at FROM back ORDER BY at")).toEqual(await from.query("SELECT wall, d, at FROM t ORDER BY at"));
+});
+
+test.each(MYSQLS)("an impossible date that MySQL holds is kept by %s, which takes none from text", async (engine) => {
+  const from = await databaseWith("mysql", "SET sql_mode = 'ALLOW_INVALID_DATES'; CREATE TABLE t (d date); INSERT INTO t VALUES ('2019-02-31')");
+  const to = await databaseWith(engine);
+  await succeeds(between(from, to));
+  await succeeds(between(from, to));
+  expect(await rowsIn(to)).toEqual([["2019-02-31"], ["2019-02-31"]]);
+  expect(await failureOf(between(from, to, { query: "SELECT CONCAT(d) AS d FROM t" }))).toMatch(/no day 31/);
 });

@@ -19,8 +19,8 @@ const WRITER_SETTINGS = [
 
 /** A stored date such as the 31st of February may be a split's bound. */
 const READER_MODES = ["ALLOW_INVALID_DATES"];
-/** The second keeps an id of 0 from becoming the next number. */
-const WRITER_MODES = ["STRICT_ALL_TABLES", "NO_AUTO_VALUE_ON_ZERO", "NO_ENGINE_SUBSTITUTION"];
+/** The second keeps an id of 0 from becoming the next number. Only a MySQL source can give an impossible date. */
+const WRITER_MODES = ["STRICT_ALL_TABLES", "NO_AUTO_VALUE_ON_ZERO", "NO_ENGINE_SUBSTITUTION", "ALLOW_INVALID_DATES"];
 
 export const connector: Connector = sqlConnector({
   family: FAMILY,

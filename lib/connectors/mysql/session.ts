@@ -36,7 +36,7 @@ const CONDITIONS: Record<number, Condition> = {
   1370: "denied",
 };
 /** Faults of a value, or a broken check, to which the server gives a general state. */
-export const DATA_ERRORS = [1265, 1301, 1366, 3819];
+export const DATA_ERRORS = [1265, 1300, 1301, 1366, 3819];
 export const DATA_STATE = "22000";
 const ADVICE: Record<number, string> = {
   1118: "Leave some columns out with mapping.exclude",
