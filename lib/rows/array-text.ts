@@ -18,7 +18,8 @@ export function parseArray(text: string, delimiter: string): ArrayItem[] | undef
     const start = at;
     if (text[at] === "{" && depth < MOST_DIMENSIONS) {
       const items: ArrayItem[] = [];
-      for (at++; at < text.length && text[at] !== "}"; at += text[at] === delimiter ? 1 : 0) items.push(item(depth + 1));
+      for (at++; at < text.length && text[at] !== "}"; at += text[at] === delimiter ? 1 : 0)
+        items.push(item(depth + 1));
       at++;
       return items;
     }

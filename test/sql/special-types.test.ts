@@ -6,7 +6,11 @@ import { hasEngine, type Database } from "../testbed/index.ts";
 
 const MYSQLS = present("mysql", "mysqlNoInfile", "mariadb");
 const declarations = async (database: Database, what = "column_type") =>
-  (await database.query(`SELECT ${what} FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 't' ORDER BY ordinal_position`)).flat();
+  (
+    await database.query(
+      `SELECT ${what} FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 't' ORDER BY ordinal_position`,
+    )
+  ).flat();
 
 /** Sends the table `t` of PostgreSQL away, and expects it to come back into a twin as it was. */
 async function thereAndBack(from: Database, to: Database): Promise<void> {
@@ -30,7 +34,15 @@ describe.each(MYSQLS)("between PostgreSQL and %s", (engine) => {
     await thereAndBack(from, to);
     const long = engine === "mariadb" ? "0.12345678901234567890123" : '"0.12345678901234567890123"';
     expect((await rowsIn(to)).map((row) => row.map((value) => value && value.replaceAll(", ", ",")))).toEqual([
-      ["1", String.raw`["a,b",null,"NULL","","q\"r"]`, "[[1,2],[3,9007199254740993]]", '["00000000-0000-4000-8000-000000000001"]', `[1.5,"NaN",${long}]`, '["(1,1),(0,0)","(2,2),(1,1)"]', "[[1],null]"],
+      [
+        "1",
+        String.raw`["a,b",null,"NULL","","q\"r"]`,
+        "[[1,2],[3,9007199254740993]]",
+        '["00000000-0000-4000-8000-000000000001"]',
+        `[1.5,"NaN",${long}]`,
+        '["(1,1),(0,0)","(2,2),(1,1)"]',
+        "[[1],null]",
+      ],
       ["2", "[]", '"[0:1]={5,6}"', null, null, null, String.raw`"{\"null\",NULL}"`],
     ]);
   });
@@ -49,21 +61,30 @@ describe.each(MYSQLS)("between PostgreSQL and %s", (engine) => {
   });
 
   test("text keys stay apart by case, accent and trailing space, and one too long for a key is dirty", async () => {
-    const from = await databaseWith("postgres", "CREATE TABLE t (k text PRIMARY KEY); INSERT INTO t VALUES ('a'), ('A'), ('á'), ('a '), (repeat('🚚', 768)), (repeat('x', 769))");
+    const from = await databaseWith(
+      "postgres",
+      "CREATE TABLE t (k text PRIMARY KEY); INSERT INTO t VALUES ('a'), ('A'), ('á'), ('a '), (repeat('🚚', 768)), (repeat('x', 769))",
+    );
     const to = await databaseWith(engine);
     expect(await succeeds({ ...between(from, to), dirty: { limit: 1 } })).toMatchObject({ rowsDirty: 1 });
     expect(await rowsIn(to)).toEqual((await rowsIn(from)).filter(([key]) => !key!.startsWith("x")));
   });
 
   test("a character that the column's character set lacks makes its row dirty", async () => {
-    const from = await databaseWith("postgres", "CREATE TABLE t (a text, b text); INSERT INTO t VALUES ('€žé', '語'), ('語', 'x'), ('x', '🚚')");
+    const from = await databaseWith(
+      "postgres",
+      "CREATE TABLE t (a text, b text); INSERT INTO t VALUES ('€žé', '語'), ('語', 'x'), ('x', '🚚')",
+    );
     const to = await databaseWith(engine, "CREATE TABLE t (a text CHARACTER SET latin1, b text CHARACTER SET utf8mb3)");
     expect(await succeeds({ ...between(from, to), dirty: { limit: 2 } })).toMatchObject({ rowsDirty: 2 });
     expect(await to.query("SELECT hex(a), hex(b) FROM t")).toEqual([["809EE9", "E8AA9E"]]);
   });
 
   test("bit(1) and boolean stand for each other", async () => {
-    const from = await databaseWith("postgres", "CREATE TABLE t (f boolean); INSERT INTO t VALUES (false), (true), (NULL); CREATE TABLE back (LIKE t)");
+    const from = await databaseWith(
+      "postgres",
+      "CREATE TABLE t (f boolean); INSERT INTO t VALUES (false), (true), (NULL); CREATE TABLE back (LIKE t)",
+    );
     const to = await databaseWith(engine, "CREATE TABLE t (f bit(1))");
     await succeeds(between(from, to));
     await succeeds(between(to, from, {}, { table: "back" }));
@@ -84,7 +105,10 @@ test.each([
   ["jsonb[]", '[{"a": 1, "a": 2}]', /repeats the key/],
   ["money", "1.005", /would be rounded/],
 ])("a column of %s does not take the JSON %s", async (type, json, reason) => {
-  const database = await databaseWith("postgres", `CREATE TABLE t AS SELECT '${json}'::json AS v; CREATE TABLE u (v ${type})`);
+  const database = await databaseWith(
+    "postgres",
+    `CREATE TABLE t AS SELECT '${json}'::json AS v; CREATE TABLE u (v ${type})`,
+  );
   const source = type === "money" ? { query: "SELECT v::text FROM t" } : {};
   expect(await failureOf(between(database, database, source, { table: "u" }))).toMatch(reason);
 });
@@ -118,34 +142,63 @@ describe.runIf(hasEngine("mariadb"))("between MySQL and MariaDB", () => {
       await succeeds(between(from, to, { query: "SELECT * FROM t" }, { table: "queried" }));
       await from.query(`CREATE TABLE ${engine} LIKE t`);
       await succeeds(between(to, from, {}, { table: engine }));
-      for (const rows of [await rowsIn(to), await rowsIn(to, "queried"), await rowsIn(from, engine)]) expect(rows).toEqual(await rowsIn(from));
+      for (const rows of [await rowsIn(to), await rowsIn(to, "queried"), await rowsIn(from, engine)])
+        expect(rows).toEqual(await rowsIn(from));
       if (engine === "postgres") {
-        expect(await to.query("SELECT pg_typeof(u), pg_typeof(a), pg_typeof(j) FROM queried")).toEqual([["uuid", "inet", "json"]]);
+        expect(await to.query("SELECT pg_typeof(u), pg_typeof(a), pg_typeof(j) FROM queried")).toEqual([
+          ["uuid", "inet", "json"],
+        ]);
       } else {
-        expect((await declarations(to, "collation_name")).at(-1)).toBe(engine === "mysql" ? "utf8mb4_0900_ai_ci" : "utf8mb4_uca1400_ai_ci");
+        expect((await declarations(to, "collation_name")).at(-1)).toBe(
+          engine === "mysql" ? "utf8mb4_0900_ai_ci" : "utf8mb4_uca1400_ai_ci",
+        );
       }
-      if (engine === "mysql") expect(await declarations(to)).toEqual(["char(36)", "varchar(49)", "varchar(49)", "longtext", "json", "varchar(9)"]);
+      if (engine === "mysql")
+        expect(await declarations(to)).toEqual([
+          "char(36)",
+          "varchar(49)",
+          "varchar(49)",
+          "longtext",
+          "json",
+          "varchar(9)",
+        ]);
     }
   });
 });
 
-test.each(present("mysqlNoInfile", "mariadb"))("a value past max_allowed_packet of %s arrives whole, or is named as that", async (engine) => {
-  const to = await databaseWith(engine);
-  const [[limit]] = (await to.query("SELECT @@max_allowed_packet")) as [[string]];
-  const from = await databaseWith("postgres", `CREATE VIEW t AS SELECT convert_to(repeat('x', ${limit} + 1), 'UTF8') AS b`);
-  if (engine === "mysqlNoInfile") return expect(await failureOf(between(from, to))).toMatch(/larger than .*max_allowed_packet/);
-  await succeeds(between(from, to));
-  await succeeds(between(to, from, {}, { table: "back" }));
-  expect(await from.query("SELECT md5(b) FROM back")).toEqual(await from.query("SELECT md5(b) FROM t"));
-});
+test.each(present("mysqlNoInfile", "mariadb"))(
+  "a value past max_allowed_packet of %s arrives whole, or is named as that",
+  async (engine) => {
+    const to = await databaseWith(engine);
+    const [[limit]] = (await to.query("SELECT @@max_allowed_packet")) as [[string]];
+    const from = await databaseWith(
+      "postgres",
+      `CREATE VIEW t AS SELECT convert_to(repeat('x', ${limit} + 1), 'UTF8') AS b`,
+    );
+    if (engine === "mysqlNoInfile")
+      return expect(await failureOf(between(from, to))).toMatch(/larger than .*max_allowed_packet/);
+    await succeeds(between(from, to));
+    await succeeds(between(to, from, {}, { table: "back" }));
+    expect(await from.query("SELECT md5(b) FROM back")).toEqual(await from.query("SELECT md5(b) FROM t"));
+  },
+);
 
-test.each(present("mysql", "mariadb"))("bytes of %s that are no character do not arrive as a question mark", async (engine) => {
-  const from = await databaseWith(engine, "CREATE TABLE t (id int, s varchar(9) CHARACTER SET cp1251); INSERT INTO t VALUES (1, 'Я?'), (2, NULL), (3, _cp1251 X'C098')");
-  const to = await databaseWith("postgres");
-  expect(await failureOf(between(from, to))).toMatch(/column s\b.*cp1251/);
-  await succeeds(between(from, to, { where: "id < 3" }));
-  expect(await rowsIn(to)).toEqual([["1", "Я?"], ["2", null]]);
-});
+test.each(present("mysql", "mariadb"))(
+  "bytes of %s that are no character do not arrive as a question mark",
+  async (engine) => {
+    const from = await databaseWith(
+      engine,
+      "CREATE TABLE t (id int, s varchar(9) CHARACTER SET cp1251); INSERT INTO t VALUES (1, 'Я?'), (2, NULL), (3, _cp1251 X'C098')",
+    );
+    const to = await databaseWith("postgres");
+    expect(await failureOf(between(from, to))).toMatch(/column s\b.*cp1251/);
+    await succeeds(between(from, to, { where: "id < 3" }));
+    expect(await rowsIn(to)).toEqual([
+      ["1", "Я?"],
+      ["2", null],
+    ]);
+  },
+);
 
 test.runIf(hasEngine("mariadb"))("half a surrogate pair, which MariaDB stores, is dirty elsewhere", async () => {
   const from = await databaseWith("mariadb", "CREATE TABLE t (s varchar(9)); INSERT INTO t VALUES (X'EDA080'), ('a')");
@@ -156,22 +209,38 @@ test.runIf(hasEngine("mariadb"))("half a surrogate pair, which MariaDB stores, i
   }
 });
 
-test.each(present("mysql", "mariadb"))("a double with a scale leaves %s as it prints, and a view's keeps its digits", async (engine) => {
-  const from = await databaseWith(engine, "CREATE TABLE u (d double(10,3)); INSERT INTO u VALUES (-0.001); CREATE VIEW t AS SELECT d, d / 3 AS third FROM u");
-  const to = await databaseWith("postgres");
-  await succeeds(between(from, to));
-  expect(await rowsIn(to)).toEqual([["-0.001", ...(await from.query("SELECT third * 1e0 FROM t"))[0]!]]);
-});
+test.each(present("mysql", "mariadb"))(
+  "a double with a scale leaves %s as it prints, and a view's keeps its digits",
+  async (engine) => {
+    const from = await databaseWith(
+      engine,
+      "CREATE TABLE u (d double(10,3)); INSERT INTO u VALUES (-0.001); CREATE VIEW t AS SELECT d, d / 3 AS third FROM u",
+    );
+    const to = await databaseWith("postgres");
+    await succeeds(between(from, to));
+    expect(await rowsIn(to)).toEqual([["-0.001", ...(await from.query("SELECT third * 1e0 FROM t"))[0]!]]);
+  },
+);
 
 test("a PostgreSQL database that is not in UTF-8 gives and takes its own characters, and no others", async () => {
-  const utf8 = await databaseWith("postgres", "CREATE TABLE t (s text, a text[]); INSERT INTO t VALUES ('é€', '{ž}'), ('語', NULL)");
+  const utf8 = await databaseWith(
+    "postgres",
+    "CREATE TABLE t (s text, a text[]); INSERT INTO t VALUES ('é€', '{ž}'), ('語', NULL)",
+  );
   const name = `test_${randomBytes(6).toString("hex")}`;
   await utf8.query(`CREATE DATABASE ${name} ENCODING 'WIN1252' TEMPLATE template0`);
   onTestFinished(async () => void (await utf8.query(`DROP DATABASE ${name} WITH (FORCE)`)));
   const narrow = { ...utf8, url: utf8.url.replace(utf8.name, name) };
   expect(await succeeds({ ...between(utf8, narrow), dirty: { limit: 1 } })).toMatchObject({ rowsDirty: 1 });
   await succeeds(between(narrow, utf8, {}, { table: "back" }));
-  await succeeds(between(narrow, utf8, { query: "SELECT encode(convert_to(s, 'WIN1252'), 'hex') AS s, octet_length(s) FROM t" }, { table: "stored" }));
+  await succeeds(
+    between(
+      narrow,
+      utf8,
+      { query: "SELECT encode(convert_to(s, 'WIN1252'), 'hex') AS s, octet_length(s) FROM t" },
+      { table: "stored" },
+    ),
+  );
   expect(await rowsIn(utf8, "back")).toEqual([["é€", "{ž}"]]);
   expect(await rowsIn(utf8, "stored")).toEqual([["e980", "2"]]);
 });
@@ -189,18 +258,26 @@ test.each([
      INSERT INTO t VALUES ('2022-03-13 02:30:00', '1582-10-10', '2022-11-06 05:30:00', '2022-03-13 02:30:00+01'),
        ('1969-12-31 23:59:59.000001', '0042-07-19', '2022-11-06 06:30:00', '2022-11-06 01:30:00')`,
   );
-  const to = await databaseWith("postgres", "CREATE TABLE t (wall timestamp, d date, at timestamptz, written timestamptz)");
+  const to = await databaseWith(
+    "postgres",
+    "CREATE TABLE t (wall timestamp, d date, at timestamptz, written timestamptz)",
+  );
   await succeeds(between(from, to));
   expect(await to.query("SELECT wall, d, extract(epoch FROM at)::int, written FROM t ORDER BY at")).toEqual([
     ["2022-03-13 02:30:00", "1582-10-10", "1667712600", "2022-03-13 01:30:00+00"],
     ["1969-12-31 23:59:59.000001", "0042-07-19", "1667716200", "2022-11-06 01:30:00+00"],
   ]);
   await succeeds(between(to, from, {}, { table: "back" }));
-  expect(await from.query("SELECT wall, d, at FROM back ORDER BY at")).toEqual(await from.query("SELECT wall, d, at FROM t ORDER BY at"));
+  expect(await from.query("SELECT wall, d, at FROM back ORDER BY at")).toEqual(
+    await from.query("SELECT wall, d, at FROM t ORDER BY at"),
+  );
 });
 
 test.each(MYSQLS)("an impossible date that MySQL holds is kept by %s, which takes none from text", async (engine) => {
-  const from = await databaseWith("mysql", "SET sql_mode = 'ALLOW_INVALID_DATES'; CREATE TABLE t (d date); INSERT INTO t VALUES ('2019-02-31')");
+  const from = await databaseWith(
+    "mysql",
+    "SET sql_mode = 'ALLOW_INVALID_DATES'; CREATE TABLE t (d date); INSERT INTO t VALUES ('2019-02-31')",
+  );
   const to = await databaseWith(engine);
   await succeeds(between(from, to));
   await succeeds(between(from, to));
