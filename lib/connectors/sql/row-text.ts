@@ -1,11 +1,8 @@
 import { NULL_CELL, type Batch } from "../../contracts/rows.ts";
 import type { Column } from "../../contracts/schema.ts";
 import { cellBytes } from "../../rows/batch.ts";
-import { fourOf, marksControl, marksEqual, wordsOf } from "../../rows/words.ts";
 
 const BACKSLASH = 0x5c;
-const BACKSLASHES = fourOf(BACKSLASH);
-const QUOTES = fourOf(0x27);
 
 /** How one column's cells are written. */
 export interface CellStyle {
@@ -49,9 +46,13 @@ function packed(text: string): number {
   return Buffer.from(text.padEnd(4, "\0")).readInt32LE();
 }
 
-/** Whether any byte of a word is below 14, a quote or a backslash. */
+/** Whether any byte of a word is below 14, a quote or a backslash. Written out, since calling shared tests is a tenth slower. */
 function needsCare(word: number): boolean {
-  return (marksControl(word) | marksEqual(word, QUOTES) | marksEqual(word, BACKSLASHES)) !== 0;
+  const quotes = word ^ 0x27272727;
+  const backslashes = word ^ 0x5c5c5c5c;
+  const borrows =
+    ((word - 0x0e0e0e0e) & ~word) | ((quotes - 0x01010101) & ~quotes) | ((backslashes - 0x01010101) & ~backslashes);
+  return (borrows & 0x80808080) !== 0;
 }
 
 /** Writes batches as delimited text with backslash escapes, leaving out the columns that are null. */
@@ -85,8 +86,8 @@ export function rowWriter(
     const worstCase = cellBytes(batch) * 2 + rowCount * cells.length * 8 + 8;
     if (scratch.length < worstCase) scratch = Buffer.allocUnsafeSlow(worstCase);
     const output = scratch;
-    const source = wordsOf(bytes);
-    const target = wordsOf(output);
+    const source = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const target = new DataView(output.buffer, output.byteOffset, output.length);
     let to = 0;
 
     for (let first = 0; first < rowCount * columnCount; first += columnCount) {
