@@ -7,7 +7,7 @@ const PRELUDE = `
 import sys, json, decimal, datetime, pyarrow as pa, pyarrow.parquet as pq, pyarrow.orc as orc
 args = json.loads(sys.argv[1])
 
-def plain(value, kind):
+def _cell(value, kind):
     if value is None: return None
     if pa.types.is_boolean(kind): return "true" if value else "false"
     if isinstance(value, bytes): return "\\\\x" + value.hex()
@@ -15,12 +15,12 @@ def plain(value, kind):
     if isinstance(value, float): return repr(value)
     return value if pa.types.is_nested(kind) else str(value)
 
-def cells(column):
+def _cells(column):
     if pa.types.is_temporal(column.type): return column.cast(pa.string()).to_pylist()
-    return [plain(value, column.type) for value in column.to_pylist()]
+    return [_cell(value, column.type) for value in column.to_pylist()]
 
 def described(table):
-    rows = [list(row) for row in zip(*map(cells, table.columns))]
+    rows = [list(row) for row in zip(*map(_cells, table.columns))]
     return {"names": table.column_names, "types": [str(field.type) for field in table.schema], "rows": rows}
 
 def answer(value): print(json.dumps(value, default=str))

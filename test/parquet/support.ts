@@ -1,0 +1,48 @@
+import type { Reject } from "../../lib/contracts/rows.ts";
+import type { Column } from "../../lib/contracts/schema.ts";
+import type { InputFile, Range } from "../../lib/formats/format.ts";
+import { parquetFormat } from "../../lib/formats/parquet/format.ts";
+import type { Reading, Writing } from "../../lib/job/format-schema.ts";
+import { batchOf } from "../../lib/rows/batch.ts";
+import { collect, memoryFile, rowsOf, streamOf, type Row } from "../files/harness.ts";
+
+export function parquetFile(bytes: Buffer): InputFile {
+  return { ...memoryFile(bytes), place: "a.parquet" };
+}
+
+export async function readParquet(bytes: Buffer, { range, reading }: { range?: Range; reading?: Reading } = {}) {
+  const reader = await parquetFormat({ reading }).open(parquetFile(bytes));
+  const rejects: Reject[] = [];
+  const reject = async (rejected: Reject) => void rejects.push(rejected);
+  const pieces = await collect(reader.read(range ?? { start: 0, end: reader.extent }, { stepBytes: Infinity, reject }));
+  return { reader, columns: reader.columns, rows: pieces.flatMap(({ batch }) => rowsOf(batch)), rejects };
+}
+
+export async function writeParquet(columns: Column[], rows: Row[], writing: Writing = {}, batchRows = 1000) {
+  const batches = Array.from({ length: Math.ceil(rows.length / batchRows) }, (_, index) =>
+    batchOf(rows.slice(index * batchRows, (index + 1) * batchRows), columns.length),
+  );
+  const rejects: Reject[] = [];
+  const reject = async (rejected: Reject) => void rejects.push(rejected);
+  const chunks = await collect(parquetFormat({ writing }).encode(columns, streamOf(...batches), { reject }));
+  return { bytes: Buffer.concat(chunks), rejects };
+}
+
+/** Our rows and pyarrow's, with each value in one spelling. */
+export function comparable(rows: unknown[][], columns: Column[], by: "us" | "pyarrow"): unknown[][] {
+  const spell = (value: unknown, { type }: Column): unknown => {
+    if (value === null) return null;
+    const text = String(value);
+    if (type.kind === "json") return typeof value === "string" ? JSON.parse(text) : value;
+    if (type.kind === "float") {
+      const number = Number(by === "us" ? text : text.replace("inf", "Infinity"));
+      return type.bits === 32 ? Math.fround(number) : number;
+    }
+    if (!["time", "timestamp", "instant"].includes(type.kind) || by === "us") return text;
+    return text
+      .replace(/(\.\d*?)0*(Z?)$/, "$1$2")
+      .replace(/\.(Z?)$/, "$1")
+      .replace("Z", "+00");
+  };
+  return rows.map((row) => row.map((value, index) => spell(value, columns[index]!)));
+}
