@@ -23,14 +23,15 @@ export async function rounding(
   exact: Rule,
   timeZone: string,
 ): Promise<Nearest | undefined> {
-  const digitsOf = from.kind === "native" && from.dollars ? amountOf : (text: string): string => text;
+  const isMoney = from.kind === "native" && from.dollars;
+  const digitsOf = isMoney ? amountOf : (text: string): string => text;
   switch (to.kind) {
     case "integer":
     case "decimal": {
       const { fraction } = digitLimits(to);
-      const isWhole = from.kind === "integer" || from.kind === "boolean" || from.kind === "year";
-      const given = from.kind === "decimal" ? digitLimits(from).fraction : isWhole ? 0 : Infinity;
-      return given > fraction ? (text) => exact.convert(roundNumber(digitsOf(text), fraction)) : undefined;
+      return placesOf(isMoney ? AMOUNT : from) > fraction
+        ? (text) => exact.convert(roundNumber(digitsOf(text), fraction))
+        : undefined;
     }
     case "float":
       return (text) => exact.convert(roundToFloat(digitsOf(text), to));
@@ -47,13 +48,19 @@ export async function rounding(
       };
     }
     case "json":
-      if (to.storage !== "doubles") return undefined;
-      return (text) => (from.kind === "native" ? exact.convert(text) : exact.convert(withJsonNumbers(text, toDouble)));
+      // An array's long numbers become strings, and are exact.
+      if (to.storage !== "doubles" || from.kind === "native") return undefined;
+      return (text) => exact.convert(withJsonNumbers(text, toDouble));
     case "native":
       return to.dollars ? (text) => exact.convert(roundNumber(amountOf(text), AMOUNT.scale)) : undefined;
     default:
       return undefined;
   }
+}
+
+function placesOf(type: LogicalType): number {
+  if (type.kind === "decimal") return digitLimits(type).fraction;
+  return type.kind === "integer" || type.kind === "boolean" || type.kind === "year" ? 0 : Infinity;
 }
 
 /** Whatever is no number stays as it is. */

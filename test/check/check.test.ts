@@ -83,7 +83,15 @@ test("names every narrowing, and none where the destination is as wide", async (
     ],
     ["timestamp", "date", ["times of day other than midnight", "infinity, and years before 1 or after 9999"]],
     ["boolean", "tinyint", []],
-    ["float8", "float", [expect.stringMatching(/32-bit float would round/), "NaN and infinity"]],
+    [
+      "float8",
+      "float",
+      [
+        "numbers beyond the range of a 32-bit float",
+        expect.stringMatching(/32-bit float would round/),
+        "NaN and infinity",
+      ],
+    ],
   ] as const;
   const table = (side: 0 | 1) => `CREATE TABLE t (${columns.map((column, index) => `c${index} ${column[side]}`)})`;
 

@@ -88,6 +88,6 @@ function rangeLimits({ native, type }: Column, to: Column): string[] {
   if (isOwn) return [];
   if (kind === "date" || kind === "timestamp") return ["infinity, and years before 1 or after 9999"];
   if (kind === "duration" && type.kind !== "time") return ["durations beyond 838 hours"];
-  const mayBeSpecial = type.kind !== "integer" && type.kind !== "boolean";
+  const mayBeSpecial = type.kind !== "integer" && type.kind !== "boolean" && !(type.kind === "native" && type.dollars);
   return (kind === "float" || kind === "decimal") && mayBeSpecial ? ["NaN and infinity"] : [];
 }
