@@ -8,7 +8,7 @@ export interface Finding {
 }
 
 export interface PlannedStatement {
-  phase: "prepare" | "settle" | "publish";
+  phase: "before" | "prepare" | "settle" | "publish" | "after";
   sql: string;
 }
 

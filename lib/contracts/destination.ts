@@ -68,7 +68,18 @@ export interface Receipt<Output = unknown> extends Slice, Tally {
   output?: Output;
 }
 
+/** What a call needs in order to change the user's own tables before any publish. */
+export interface Mandate {
+  /** See `Destination.withdraw`. */
+  slot: number;
+  deadline: Deadline;
+  /** Throws once the slot has ended. */
+  confirm: () => Promise<void>;
+}
+
 export interface SliceInput {
+  /** Set for a `direct` target. */
+  mandate?: Mandate;
   /** Converted to the target's columns. Nothing is read from the source until this is iterated. */
   rows: AsyncIterable<Rows>;
   reject: RejectRow;
@@ -131,11 +142,17 @@ export type Reading = Omit<Source, "describe">;
 
 /**
  * May connect at once, and reports a failure on first use. Any method may run twice, at the same time, late, or die halfway.
- * Nothing that a reader of the destination can see changes before `publish`.
+ * Nothing that a reader of the destination can see changes before `publish`, except by `before` and in `direct` targets.
  */
 export interface Destination {
   /** Writes nothing. Refuses, by name, what cannot be done without loss. */
   design(tables: Table[]): Promise<Target[]>;
+
+  /** The job's `before`: runs it once for the run, ahead of `design`, and later removes the record of that. */
+  readonly before?: {
+    run(runId: string, mandate: Mandate): Promise<Step>;
+    discard(runId: string): Promise<void>;
+  };
 
   /** Throws unless the destination answers to this user. Writes nothing. */
   reach(): Promise<void>;
@@ -171,6 +188,9 @@ export interface Destination {
    * False: one has begun to, so `publish` must be called until it is done. Undefined: not decided yet.
    */
   withdraw(load: Load, slot: number): Promise<boolean | undefined>;
+
+  /** The receipts of what `direct` targets show. After `withdraw`, the slot adds no more. */
+  visible?(load: Load): Promise<Receipt[]>;
 
   /** Reads the destination's own rows, with no right to write. Closed with the destination. */
   readBack?(): Reading;

@@ -33,6 +33,16 @@ export class ConstraintError extends FerrylineError {
   }
 }
 
+/** The rows are published, but work that follows that has failed. See `Published.rowsSkipped`. */
+export class AfterPublishingError extends FerrylineError {
+  readonly rowsSkipped: number;
+
+  constructor({ kind, message }: Failure, rowsSkipped: number) {
+    super(kind, message);
+    this.rowsSkipped = rowsSkipped;
+  }
+}
+
 /** An error as it is stored and reported. */
 export interface Failure {
   kind: ErrorKind;

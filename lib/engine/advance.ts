@@ -3,6 +3,7 @@ import { FerrylineError, toFailure, type Failure } from "../contracts/errors.ts"
 import type { Advance, SlotRef } from "../contracts/runner.ts";
 import type { Outcome } from "../store/records.ts";
 import { backoffSeconds, waitBeforeRetry } from "./retries.ts";
+import { runBefore } from "./before.ts";
 import { design as makeDesign } from "./design.ts";
 import { DirtyHalt } from "./dirty/errors.ts";
 import { explainFailure } from "./dirty/failure.ts";
@@ -56,6 +57,7 @@ async function step(turn: Turn, deadline: Deadline): Promise<Advance | Pace> {
 
 async function goOn(turn: Turn, deadline: Deadline): Promise<Advance | Pace> {
   const { generation } = turn;
+  if (!(await runBefore(turn, deadline))) return "waiting";
   const design = await generation.design.getOrCreate(async () => {
     await discardEarlierRuns(turn, deadline);
     const single = (await turn.run.redos.all()).some((redo) => redo.inSequence);

@@ -95,7 +95,9 @@ function sparing(plan: MappingPlan, source: Table): MappingPlan {
 }
 
 export function sizingOf({ sizing, targets }: Subject, table: number): Sizing {
-  return { ...sizing, single: sizing.single || (targets?.[table]!.singleWrite ?? false) };
+  const { singleWrite = false, direct } = targets?.[table] ?? {};
+  // Rows that show at once cannot simply be loaded again, so their splits should outlive a snapshot.
+  return { ...sizing, single: sizing.single || singleWrite || !!direct?.inSequence, brief: sizing.brief && !direct };
 }
 
 function sizes(tables: Table[], splits: number, upperBound: number, throttled: number): Omit<Sizing, "single"> {

@@ -6,6 +6,7 @@ import { publish, type Pace } from "./finalise.ts";
 import { releaseHolds } from "./holds.ts";
 import { summarise } from "./summary.ts";
 import type { Turn } from "./turn.ts";
+import { visibleRows, withoutStaging, writesDirectly } from "./visible.ts";
 
 /**
  * Ends a slot without publishing, if publishing can still be ruled out. If it cannot, rolls it forward instead.
@@ -18,6 +19,10 @@ export async function end(turn: Turn, ending: Ending, deadline: Deadline): Promi
     const withdrawn = await (await turn.destination()).withdraw(turn.load(design), turn.slotNumber);
     if (withdrawn === undefined) return "waiting";
     if (!withdrawn) return publish(turn, design, deadline);
+  } else if (writesDirectly(design)) {
+    // Shuts out slices that are still under way. The run ends even when the destination is out of reach.
+    const shut = turn.destination().then((destination) => destination.withdraw(turn.load(design), turn.slotNumber));
+    if ((await shut.catch(() => true)) === undefined) return "waiting";
   }
   await recordEnding(turn, verdict === "publish" ? ending : verdict);
   return "finished";
@@ -29,30 +34,34 @@ export async function endOrDoubt(turn: Turn, ending: Ending, deadline: Deadline)
     return await end(turn, ending, deadline);
   } catch (error) {
     if (!(await mayBePublishing(turn))) throw error;
-    await endUnasked(turn, { status: "failed", failure: toFailure(error) });
+    await endUnasked(turn, { status: "failed", failure: toFailure(error) }, error);
     return "finished";
   }
 }
 
 /** Ends a slot without asking the destination, and so leaves it in doubt if publishing may have begun. */
-export async function endUnasked(turn: Turn, ending: Ending): Promise<void> {
+export async function endUnasked(turn: Turn, ending: Ending, cause?: unknown): Promise<void> {
   await turn.slot.verdict.create(ending);
   // Later slots do not see this one's verdict, which a late call may still act on.
   const inDoubt = (await mayBePublishing(turn)) ? await turn.run.publishing.create(true) : undefined;
-  await recordEnding(turn, { ...ending, inDoubt });
+  await recordEnding(turn, { ...ending, inDoubt }, cause);
 }
 
 async function mayBePublishing({ slot, run }: Turn): Promise<boolean> {
   return (await slot.verdict.get()) === "publish" || (await run.publishing.get()) === true;
 }
 
-async function recordEnding(turn: Turn, ending: Ending): Promise<void> {
+async function recordEnding(turn: Turn, ending: Ending, cause?: unknown): Promise<void> {
   const staged = await summarise(turn.run);
   const rowsDirty = ending.dirty ? rowsIn(ending.dirty) : staged.rowsDirty;
+  const visible = await visibleRows(turn, staged, cause);
+  const { rowsWritten = 0, rowsSkipped = 0 } = visible ?? {};
   // The slice that failed has no receipt to count its rows.
-  const rowsRead = staged.rowsRead + Math.max(rowsDirty - staged.rowsDirty, 0);
-  const summary = { ...staged, rowsWritten: 0, rowsRead, rowsDirty };
-  await turn.slot.ending.create({ ...ending, summary, endedAt: new Date().toISOString() });
+  const unreceipted = Math.max(rowsDirty - staged.rowsDirty, 0);
+  const rowsRead = Math.max(staged.rowsRead + unreceipted, rowsWritten + rowsSkipped + rowsDirty);
+  const summary = { ...staged, rowsWritten, rowsSkipped, rowsRead, rowsDirty };
+  const told = visible && !turn.job.destination.staging ? withoutStaging(ending, visible) : ending;
+  await turn.slot.ending.create({ ...told, summary, endedAt: new Date().toISOString() });
 }
 
 export function failedOnData(outcome: Outcome): boolean {
@@ -82,6 +91,7 @@ async function release(turn: Turn): Promise<void> {
 
 /** Any generation's design serves, since a destination discards them all. */
 export async function discardStaged(turn: Turn): Promise<void> {
+  if (turn.job.destination.before.length > 0) await (await turn.destination()).before!.discard(turn.run.runId);
   for (let generation = turn.generationNumber; generation >= 0; generation--) {
     const design = await turn.run.generation(generation).design.get();
     if (design) return (await turn.destination()).discard(turn.load(design));

@@ -106,13 +106,14 @@ function checkCounts(turn: Turn, design: Design, receipts: Receipt[], sifted: Si
   design.targets.forEach((target, table) => {
     const own = byTable[table]!;
     const [read, written, dirty] = [total(own, "rowsRead"), total(own, "rowsWritten"), total(own, "rowsDirty")];
-    if (read !== written + dirty + total(own, "rowsSkipped")) {
+    const skipped = total(own, "rowsSkipped");
+    if (read !== written + dirty + skipped) {
       throw new FerrylineError(
         "data",
         `${target.name} took ${written} of the ${read - dirty} rows that were sent to it. Nothing was published.`,
       );
     }
-    if (read > 0 && written === sifted.rows[table] && (target.wipes || target.clears)) {
+    if (read > 0 && written + skipped === sifted.rows[table] && (target.wipes || target.clears)) {
       throw new DirtyHalt(
         `Every row of ${design.tables[table]!.name} is dirty, so ${target.name} would be emptied${target.wipes ? "" : " in part"}. Nothing was published.`,
       );

@@ -62,6 +62,7 @@ async function stream(turn: Turn, work: SliceWork): Promise<Receipt> {
 
   signal.throwIfAborted();
   const finalTally = async (): Promise<Tally> => ({ ...tally, ...(await dirty.tally()) });
-  const input = { rows: rows(), reject, bufferBytes: job.throttle.bufferBytes, tally: finalTally };
+  const mandate = design.targets[split.table]!.direct && turn.mandate(work.deadline);
+  const input = { rows: rows(), reject, mandate, bufferBytes: job.throttle.bufferBytes, tally: finalTally };
   return destination.write(turn.load(design), work.slice, input).catch((error: unknown) => dirty.fail(error));
 }

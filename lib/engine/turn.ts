@@ -1,4 +1,5 @@
-import type { Destination, Load, Reading } from "../contracts/destination.ts";
+import type { Deadline, Destination, Load, Mandate, Reading } from "../contracts/destination.ts";
+import { FerrylineError } from "../contracts/errors.ts";
 import type { SlotRef } from "../contracts/runner.ts";
 import type { Source } from "../contracts/source.ts";
 import type { Job, Side } from "../job/job.ts";
@@ -60,6 +61,14 @@ export class Turn {
 
   load(design: Design): Load {
     return { runId: this.run.runId, generation: this.generationNumber, targets: design.targets };
+  }
+
+  mandate(deadline: Deadline): Mandate {
+    const confirm = async (): Promise<void> => {
+      if ((await this.run.outcome(this.slotNumber)) ?? (await this.run.discarded.get()))
+        throw new FerrylineError("transient", "The run has ended.");
+    };
+    return { slot: this.slotNumber, deadline, confirm };
   }
 
   /** Interrupts whatever the connectors are doing. Later use opens new ones. */

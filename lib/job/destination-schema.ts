@@ -62,7 +62,22 @@ export const destinationSchema = section(
       "What to do with a source column that the table lacks: fail the run, add it to the table, or leave it out.",
       "database",
     ),
-    staging: defaulted(choice([true], among(false)), true, "Rows stay invisible until the run publishes them."),
+    staging: defaulted(
+      flag,
+      true,
+      "Rows stay invisible until the run publishes them. With `false` they go straight into an existing table: still exactly once, but not all or nothing.",
+      "database",
+    ),
+    before: optional(
+      oneOrMore(template, "a SQL statement, or a list of them"),
+      "SQL that runs once in the destination, before its tables are looked at. It stays done if the run fails.",
+      "database",
+    ),
+    after: optional(
+      oneOrMore(template, "a SQL statement, or a list of them"),
+      "SQL that runs once in the destination when the rows are in: inside the publishing transaction, where the system permits.",
+      "database",
+    ),
     verify: defaulted(choice([false], among(true)), false, "The copy is not read back before it is published."),
     path: optional(anyText, "One file, or a folder (ending in `/`) that gets parts. Relative to the link.", "files"),
     ...writingOptions,

@@ -1,7 +1,7 @@
 import type { Expander } from "./expander.ts";
 import { asFolder, isFolder, pathBelow } from "./file-link.ts";
 import { readingOf, writingOf } from "./format.ts";
-import type { DestinationOptions, SourceOptions } from "./job.ts";
+import type { DestinationOptions, SourceOptions, SqlTemplate } from "./job.ts";
 import { isFileLink } from "./link.ts";
 import { invalid } from "./mistakes.ts";
 import { resolveNamePatterns } from "./name-patterns.ts";
@@ -62,8 +62,8 @@ export async function resolveDestination(
     onConflict: destination.onConflict,
     key: destination.key === undefined ? undefined : [destination.key].flat(),
     staging: destination.staging,
-    before: [],
-    after: [],
+    before: await resolveStatements("destination.before", destination.before, expand),
+    after: await resolveStatements("destination.after", destination.after, expand),
     onNewColumn,
     requireEmpty,
     allowEmpty,
@@ -72,6 +72,10 @@ export async function resolveDestination(
     md5Records: md5Records && { path: await resolveRecordsFolder(md5Records.path, destination.path, resolved, expand) },
     ...writingOf(destination),
   };
+}
+
+function resolveStatements(key: string, sql: string | string[] | undefined, expand: Expander): Promise<SqlTemplate[]> {
+  return Promise.all([sql ?? []].flat().map((statement) => expand.sql(key, statement)));
 }
 
 export function requireWritable(key: string, { readOnly }: ResolvedLink): void {

@@ -32,7 +32,7 @@ export async function reportOf(store: RunStore, runner: Runner, runId: string): 
     job: job.name,
     status,
     ...summary,
-    rowsWritten: orphaned ? 0 : summary.rowsWritten,
+    rowsWritten: orphaned && job.destination.staging ? 0 : summary.rowsWritten,
     error: inDoubt ? `${error} ${IN_DOUBT}` : error,
     errorKind: orphaned ? "transient" : (outcome?.failure?.kind ?? null),
     resumable,

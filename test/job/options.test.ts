@@ -142,7 +142,6 @@ test.each<[string, object]>([
   ["source.format", { source: { link: "in/", format: "hudi" } }],
   ["source.link.auth", from({ link: { url: DATABASE, auth: "iam" } })],
   ["destination.create", into({ create: "recreate" })],
-  ["destination.staging", into({ staging: false })],
   ["destination.verify", into({ verify: true })],
   ["destination.duplicates", into({ link: "out/", duplicates: "skip" })],
 ])("%s of a later version is refused, not ignored", async (key, changes) => {

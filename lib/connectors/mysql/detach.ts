@@ -22,8 +22,9 @@ export function createProcedure(task: Task): string {
         : `IF _fl_matched <> ${rows} THEN SET _fl_message = _fl_matched; SIGNAL SQLSTATE '45FL0' SET MESSAGE_TEXT = _fl_message; END IF;`,
     ].join(" ");
   });
-  const usersStep = task.statements.findIndex(({ untrusted }) => untrusted);
-  const undo = task.undo ? `IF _fl_step = ${usersStep} THEN ${task.undo}; END IF;` : "";
+  const undos = task.statements.flatMap(({ undo }, index) =>
+    undo ? `IF _fl_step = ${index} THEN ${undo}; END IF;` : [],
+  );
   const failure = "JSON_OBJECT('statement', _fl_step, 'state', NULLIF(_fl_state, '45FL0'), 'message', _fl_message)";
   return `CREATE PROCEDURE ${procedureName(task)}() SQL SECURITY INVOKER
     BEGIN
@@ -33,7 +34,7 @@ export function createProcedure(task: Task): string {
       DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN
         GET DIAGNOSTICS CONDITION 1 _fl_state = RETURNED_SQLSTATE, _fl_number = MYSQL_ERRNO, _fl_message = MESSAGE_TEXT;
         ROLLBACK;
-        ${undo}
+        ${undos.join(" ")}
         IF _fl_number IN (1205, 1213) THEN RESIGNAL; END IF;
         IF _fl_number IN (${DATA_ERRORS.join()}) THEN SET _fl_state = '${DATA_STATE}'; END IF;
         ${task.recordFailure(failure)} ON DUPLICATE KEY UPDATE amount = amount;

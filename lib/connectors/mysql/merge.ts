@@ -19,10 +19,10 @@ export const mysqlMerging: Merging = {
     `SHA2(CONCAT_WS(',', ${columns.map((column) => `COALESCE(SHA2(${exact(column)}, 256), '')`).join(", ")}), 256)`,
   beforeGrouping: () => [WHOLE_KEYS],
   scratch: {
-    create: (name, declarations) => [`CREATE TEMPORARY TABLE ${name} (${declarations}) ENGINE = InnoDB`, WHOLE_KEYS],
+    create: (staging) => [staging.replace("TABLE", "TEMPORARY TABLE"), WHOLE_KEYS],
     empty: (name) => `DELETE FROM ${name}`,
     drop: (name) => `DROP TEMPORARY TABLE ${name}`,
   },
   // Gap locks would have slices deadlock with one another.
-  direct: { before: ["SET TRANSACTION ISOLATION LEVEL READ COMMITTED"], within: [] },
+  direct: { before: ["SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"], within: [] },
 };

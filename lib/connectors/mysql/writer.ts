@@ -2,6 +2,7 @@ import type { Batch, Rows } from "../../contracts/rows.ts";
 import type { Column } from "../../contracts/schema.ts";
 import type { Task, Writer } from "../sql/dialect.ts";
 import { conditionOf } from "../sql/errors.ts";
+import { apart } from "./apart.ts";
 import { MysqlBuilder } from "./builder.ts";
 import { MysqlConstraints } from "./constraints.ts";
 import { createProcedure, procedureName } from "./detach.ts";
@@ -12,6 +13,7 @@ import { syntax } from "./syntax.ts";
 export class MysqlWriter extends MysqlBuilder implements Writer {
   readonly constraints = new MysqlConstraints(this);
   readonly merging = mysqlMerging;
+  readonly apart = apart;
 
   encodingFor(): undefined {
     return undefined;

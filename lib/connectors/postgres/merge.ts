@@ -30,9 +30,10 @@ export function postgresMerging(session: PostgresSession): Merging {
       begin: (slice) => `SET LOCAL ${SLICE_SETTING} = ${slice}`,
     },
     scratch: {
+      schema: "pg_temp",
       // A hash or merge join would read the whole table for each few rows.
-      create: (name, declarations) => [
-        `CREATE TEMPORARY TABLE ${name} (${declarations})`,
+      create: (staging) => [
+        staging.replace("UNLOGGED", "TEMPORARY"),
         "SET LOCAL enable_hashjoin = off",
         "SET LOCAL enable_mergejoin = off",
       ],

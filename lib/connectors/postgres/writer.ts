@@ -2,6 +2,7 @@ import type { Rows } from "../../contracts/rows.ts";
 import type { Column, Encoding, Table } from "../../contracts/schema.ts";
 import type { TableName, Task, Writer } from "../sql/dialect.ts";
 import { qualified } from "../sql/names.ts";
+import { apart } from "./apart.ts";
 import { PostgresBuilder } from "./builder.ts";
 import { tree } from "./catalogue.ts";
 import { PostgresConstraints } from "./constraints.ts";
@@ -14,6 +15,7 @@ export class PostgresWriter extends PostgresBuilder implements Writer {
   readonly checkDeferred = "SET CONSTRAINTS ALL IMMEDIATE";
   readonly constraints = new PostgresConstraints(this);
   readonly merging = postgresMerging(this);
+  readonly apart = apart;
 
   encodingFor(source: Table, columns: (Column | null)[]): Encoding | undefined {
     if (this.connection.embedded || !this.connection.storesUtf8) return undefined;

@@ -6,11 +6,12 @@ import type { Job } from "../../job/job.ts";
 import { renamed } from "../../job/tables.ts";
 import { refuseCascades } from "./clearing.ts";
 import type { Dialect, TableName, Writer } from "./dialect.ts";
-import { existingTarget } from "./existing-target.ts";
+import { existingTarget, hasRows } from "./existing-target.ts";
 import type { ModeDetail } from "./merging.ts";
-import { existingTableMode, newTableMode, withJobsKey } from "./mode-design.ts";
+import { existingTableMode, newTableMode, refuseLinkedDirect, withJobsKey } from "./mode-design.ts";
 import { findRelation, parseTableName, qualified } from "./names.ts";
 import { newTarget } from "./new-target.ts";
+import { scriptsOf } from "./user-sql.ts";
 
 export interface TargetDetail extends ModeDetail {
   table: TableName;
@@ -41,10 +42,13 @@ export async function designTargets(writer: Writer, dialect: Dialect, job: Job, 
     targets.push({
       ...target,
       ...(table.whole && (await emptiness(writer, dialect, target))),
-      encoding: writer.encodingFor(table, target.columns),
+      encoding: target.direct && target.detail.merge ? undefined : writer.encodingFor(table, target.columns),
     });
   }
   await refuseCascades(writer, dialect.syntax, targets, job.timeZone);
+  await refuseLinkedDirect(writer, targets);
+  // A mistake there should show before any row moves.
+  scriptsOf(writer, dialect.syntax, job, "after");
   return targets;
 }
 
@@ -58,7 +62,7 @@ function nameFor({ keepsSchemas, family }: Dialect, job: Job, source: Table): { 
 /** An increment is of no use to a table that has lost the rows before it. */
 async function emptiness(writer: Writer, { syntax }: Dialect, target: SqlTarget): Promise<Partial<SqlTarget>> {
   const { table, definition } = target.detail;
-  if (!definition && (await writer.query(`SELECT 1 FROM ${qualified(syntax, table)} LIMIT 1`)).length > 0) return {};
+  if (!definition && (await hasRows(writer, syntax, table))) return {};
   return { empty: true, notes: [...target.notes, `${target.name} holds no rows, so the watermark is set aside.`] };
 }
 
@@ -68,7 +72,7 @@ async function designTarget(writer: Writer, dialect: Dialect, job: Job, source: 
   const relation = given === undefined ? await writer.relation(wanted) : await findRelation(writer, given);
   if (relation) {
     const target = await existingTarget(writer, dialect, job, source, relation);
-    return existingTableMode(writer, job, source, relation, target);
+    return existingTableMode(writer, dialect.syntax, job, source, relation, target);
   }
   const table = { schema: wanted.schema ?? writer.defaultSchema, name: wanted.name };
   return newTableMode(job, source, await newTarget(writer, job, withJobsKey(job, source), table));

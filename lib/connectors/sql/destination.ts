@@ -19,6 +19,7 @@ import type { Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
 import { designTargets } from "./design.ts";
 import type { Dialect, Reader, Writer } from "./dialect.ts";
+import type { Visits } from "./direct.ts";
 import { conditionOf } from "./errors.ts";
 import { gather } from "./gather.ts";
 import { LazySession } from "./lazy-session.ts";
@@ -36,6 +37,20 @@ export class SqlDestination implements Destination {
   readonly #job: Job;
   readonly #writer: LazySession<Writer>;
   readonly #reader: LazySession<Reader>;
+
+  readonly before: Destination["before"] = {
+    run: async (runId, mandate) => {
+      const { runBefore } = await import("./before.ts");
+      try {
+        return { done: await runBefore(await this.#writer.get(), this.#dialect.syntax, this.#job, runId, mandate) };
+      } finally {
+        // What the user's statements have set must not reach the load.
+        await this.#writer.drop();
+      }
+    },
+    discard: async (runId) =>
+      (await import("./before.ts")).discardBefore(await this.#writer.get(), this.#dialect.syntax, this.#job, runId),
+  };
 
   constructor(dialect: Dialect, link: OpenLink, job: Job) {
     this.#dialect = dialect;
@@ -60,6 +75,8 @@ export class SqlDestination implements Destination {
   async prepare(load: Load): Promise<void> {
     try {
       await this.#within(load, prepare);
+      if (load.targets.some(({ direct }) => direct))
+        await this.#within(load, (await import("./direct.ts")).prepareDirect);
     } catch (cause) {
       if (conditionOf(cause) !== "denied") throw cause;
       const fix =
@@ -68,8 +85,17 @@ export class SqlDestination implements Destination {
     }
   }
 
-  write(load: Load, slice: Slice, input: SliceInput): Promise<Receipt> {
-    return this.#within(load, (area) => writeSlice(area, slice, input));
+  async write(load: Load, slice: Slice, input: SliceInput): Promise<Receipt> {
+    if (!load.targets[slice.table]!.direct) return this.#within(load, (area) => writeSlice(area, slice, input));
+    const visits: Visits = {
+      within: (work) => this.#within(load, work),
+      step: async (work) => (await this.#step(await this.#within(load, work), {})).done,
+    };
+    return (await import("./direct.ts")).writeDirect(visits, slice, input, this.#job.timeZone);
+  }
+
+  async visible(load: Load): Promise<Receipt[]> {
+    return this.#within(load, (await import("./direct.ts")).visibleReceipts);
   }
 
   async settle(load: Load, deadline: Deadline, sifted?: Sifted): Promise<Step> {

@@ -6,6 +6,7 @@ import type { Builder } from "./builder.ts";
 import type { Constraints } from "./constraints.ts";
 import type { CursorSql } from "./increments.ts";
 import type { Merging } from "./merging.ts";
+import type { Apart } from "./user-sql.ts";
 
 export type TextRow = (string | null)[];
 
@@ -110,6 +111,8 @@ export interface Statement {
   record?(count: string): string;
   /** The user wrote it, so it may be anything, or no statement at all. */
   untrusted?: boolean;
+  /** SQL to run after the rollback, when the server has refused this statement. */
+  undo?: string;
 }
 
 /** How a task failed: with a SQLSTATE, or with none when a statement matched the wrong number of rows. */
@@ -129,8 +132,6 @@ export interface Task {
   finished: string;
   /** SQL that stores the JSON text of a `TaskFailure`, which this expression gives. */
   recordFailure(expression: string): string;
-  /** Runs once the server has refused the user's statement, and the rest is rolled back. */
-  undo?: string;
 }
 
 export interface Writer extends Session, Builder {
@@ -142,6 +143,8 @@ export interface Writer extends Session, Builder {
   readonly checkDeferred?: string;
   readonly constraints: Constraints;
   readonly merging: Merging;
+  /** Undefined for a statement that can be part of a transaction. It is given in lower case, with nothing quoted. */
+  apart(keywords: string): Apart | undefined;
   insertFrom(target: string, columns: string, work: string): string;
 
   /** Answers the server's count. Throws an error with the condition `bad-rows` if any value would not arrive as it is. */

@@ -9,7 +9,7 @@ export async function additions({ writer, targets }: WorkArea): Promise<Action[]
   const actions: Action[] = [];
   for (const target of targets) {
     const { table, additions = [] } = target.detail;
-    const statement = additions.length > 0 ? await writer.addColumns(table, additions) : undefined;
+    const statement = additions.length > 0 && !target.direct ? await writer.addColumns(table, additions) : undefined;
     if (statement) actions.push({ ...statement, target });
   }
   return actions;
@@ -17,7 +17,7 @@ export async function additions({ writer, targets }: WorkArea): Promise<Action[]
 
 /** The design found the table empty, but rows may have come since, above all when the run was resumed. */
 export function emptiness(area: WorkArea, target: SqlTarget): Action[] {
-  if (target.detail.definition) return [];
+  if (target.detail.definition ?? target.direct) return [];
   const message = `Table ${target.name} was given rows during the run. Nothing was published. Use --append, --replace or --upsert.`;
   const table = qualified(area.syntax, target.detail.table);
   return [{ ...requireNoRows(area, table, ALWAYS, new FerrylineError("refused", message)), target }];

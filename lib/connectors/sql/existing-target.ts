@@ -2,11 +2,15 @@ import { FerrylineError } from "../../contracts/errors.ts";
 import type { Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
 import type { SqlTarget } from "./design.ts";
-import type { Dialect, Relation, Writer } from "./dialect.ts";
+import type { Dialect, Relation, Syntax, TableName, Writer } from "./dialect.ts";
 import { ALWAYS } from "./key-sets.ts";
 import { matchColumns, refuseIncompatible } from "./match-columns.ts";
 import { qualified } from "./names.ts";
 import { renderSql } from "./template.ts";
+
+export async function hasRows(writer: Writer, syntax: Syntax, table: TableName, condition = ALWAYS): Promise<boolean> {
+  return (await writer.query(`SELECT 1 FROM ${qualified(syntax, table)} WHERE ${condition} LIMIT 1`)).length > 0;
+}
 
 export async function existingTarget(
   writer: Writer,
@@ -25,11 +29,8 @@ export async function existingTarget(
   // The engine refuses this, and for the better reason.
   if (address === source.address) return { ...target, detail: { table, additions } };
 
-  const rowsOf = `SELECT 1 FROM ${qualified(syntax, table)}`;
-  const anyRow = async (condition: string): Promise<boolean> =>
-    (await writer.query(`${rowsOf} WHERE ${condition} LIMIT 1`)).length > 0;
-  const hasRows = (requireEmpty || clear !== "none") && (await anyRow(ALWAYS));
-  if (requireEmpty && hasRows) {
+  const isFilled = (requireEmpty || clear !== "none") && (await hasRows(writer, syntax, table));
+  if (requireEmpty && isFilled) {
     throw new FerrylineError(
       "invalid",
       `The destination table ${name} already has rows. Pass --append to add to them, --replace to replace them, or --upsert to merge by key.`,
@@ -42,7 +43,7 @@ export async function existingTarget(
   const condition = clear === "all" ? ALWAYS : `(${renderSql(clear.where, syntax, "destination.clear.where")})`;
   // A mistake in the condition, or a zone that the server does not know, should show before any row moves.
   if (clear !== "all") await writer.execute(syntax.setTimeZone(job.timeZone));
-  const keepsRows = clear !== "all" && (await anyRow(`${condition} IS NOT TRUE`));
+  const keepsRows = clear !== "all" && (await hasRows(writer, syntax, table, `${condition} IS NOT TRUE`));
   if (clear !== "all") await writer.execute(syntax.setTimeZone("UTC"));
-  return { ...target, wipes: hasRows && !keepsRows, clears: hasRows, detail: { table, additions, clear: condition } };
+  return { ...target, wipes: isFilled && !keepsRows, clears: isFilled, detail: { table, additions, clear: condition } };
 }

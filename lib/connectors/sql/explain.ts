@@ -3,13 +3,15 @@ import type { Load } from "../../contracts/destination.ts";
 import { toFailure } from "../../contracts/errors.ts";
 import type { Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
+import { afterScripts } from "./after.ts";
 import type { Dialect, Explainer, Need, Writer } from "./dialect.ts";
 import { gatherActions } from "./gather.ts";
-import { actionOn } from "./mode-words.ts";
+import { actionOn, modeCaveats, modeFindings, WITHOUT_STAGING } from "./mode-words.ts";
 import { OWN_PREFIX } from "./names.ts";
 import { refuseRivals, workTablesOf } from "./prepare.ts";
 import { renamesOf, settleActions } from "./new-tables.ts";
 import { publishActions } from "./publish.ts";
+import { scriptsOf, type Script } from "./user-sql.ts";
 import { WorkArea } from "./work-area.ts";
 
 const NAMES_SHOWN = 5;
@@ -30,10 +32,11 @@ export async function explainLoad(
     findings: [
       ...(await privileges(area, explainer)),
       ...(await rivals(area)),
+      ...modeFindings(area, job),
       { status: "unproven", about: "destination", message: unproven },
     ],
     statements,
-    atomicity: atomicity(area, commitsApart),
+    atomicity: [...atomicity(area, commitsApart), ...modeCaveats(area, job)],
     targets: area.targets.map((target, index) => ({
       action: actionOn(target, job),
       limits: target.columns.map((to, place) => (to ? explainer.limits(tables[index]!.columns[place]!, to) : [])),
@@ -44,7 +47,7 @@ export async function explainLoad(
 /** Asks the run's own code for its statements, through a writer that notes what it is given and sends nothing. */
 async function rehearse(real: WorkArea, job: Job): Promise<{ statements: PlannedStatement[]; commitsApart: boolean }> {
   const statements: PlannedStatement[] = [];
-  let phase: PlannedStatement["phase"] = "prepare";
+  let phase: PlannedStatement["phase"] = "before";
   const note = (sql: string): number => statements.push({ phase, sql });
   const writer = Object.assign(Object.create(real.writer) as Writer, {
     execute: (sql) => Promise.resolve(note(sql)).then(() => 0),
@@ -53,6 +56,10 @@ async function rehearse(real: WorkArea, job: Job): Promise<{ statements: Planned
   } satisfies Partial<Writer>);
   const area = new WorkArea(writer, real.syntax, real.load);
 
+  const noteAll = (scripts: Script[]): unknown =>
+    scripts.map((script) => script.statements.map(({ sql }) => note(sql.trim())));
+  noteAll(scriptsOf(writer, area.syntax, job, "before"));
+  phase = "prepare";
   for (const target of area.targets) for (const { sql } of workTablesOf(area, target)) note(sql);
   phase = "settle";
   for (const { sql } of [...gatherActions(area), ...(await settleActions(area))]) note(sql);
@@ -63,10 +70,13 @@ async function rehearse(real: WorkArea, job: Job): Promise<{ statements: Planned
   for (const { sql } of actions) note(sql);
   const renames = renamesOf(area);
   if (!renames.transactional) for (const sql of renames.statements) note(sql);
+  phase = "after";
+  noteAll(afterScripts(area, job).later);
   return { statements, commitsApart };
 }
 
 function atomicity(area: WorkArea, addsColumnsApart: boolean): string[] {
+  if (area.targets.some(({ direct }) => direct)) return [WITHOUT_STAGING];
   const renames = renamesOf(area);
   const renamesApart = !renames.transactional && renames.statements.length > 0;
   const hasExisting = area.targets.some(({ detail }) => !detail.definition);

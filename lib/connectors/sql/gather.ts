@@ -23,7 +23,7 @@ export async function gather(area: WorkArea, deadline: Deadline): Promise<boolea
 }
 
 function gathered({ targets }: WorkArea): SqlTarget[] {
-  return targets.filter(({ detail }) => detail.order && !detail.direct && (detail.merge ?? detail.definition));
+  return targets.filter(({ detail, direct }) => detail.order && !direct && (detail.merge ?? detail.definition));
 }
 
 export function gatherActions(area: WorkArea): Action[] {

@@ -35,8 +35,6 @@ export interface ModeDetail {
   collations?: (string | undefined)[];
   /** An existing table's, where the load writes all of it. */
   loadedKey?: string[];
-  /** Set when slices write to the table itself. */
-  direct?: boolean;
 }
 
 export interface ColumnTraits {
@@ -64,7 +62,10 @@ export interface Merging {
   numbering?: { slice: string; row: string; begin(slice: number): string };
   /** A table that only this transaction sees, through which `staging: false` merges. */
   scratch: {
-    create(name: string, declarations: string): string[];
+    /** Where the system keeps such tables apart. */
+    schema?: string;
+    /** Given the statement that would create it as a staging table. */
+    create(staging: string): string[];
     empty(name: string): string;
     drop(name: string): string;
   };

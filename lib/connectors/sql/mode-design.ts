@@ -1,10 +1,11 @@
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
-import { matchName } from "../../mapping/names.ts";
 import type { SqlTarget } from "./design.ts";
-import type { Relation, Writer } from "./dialect.ts";
-import type { ColumnTraits, Merge, RowOrder } from "./merging.ts";
+import type { Relation, Syntax, Writer } from "./dialect.ts";
+import { hasRows } from "./existing-target.ts";
+import { designMerge, noKey, resolveKey, skipping } from "./merge-design.ts";
+import type { RowOrder } from "./merging.ts";
 import { loadedNames } from "./staging.ts";
 
 /** The source as a new table is made from it: with the job's key, which may then hold no NULL. */
@@ -22,18 +23,21 @@ export function newTableMode(job: Job, source: Table, target: SqlTarget): SqlTar
   if (key.length === 0 && onConflict !== "dirty") throw noKey(job, source.name);
   if (key.length === 0 || !choosesWinners(job) || isUniqueIn(source, target, key)) return target;
   const merge = onConflict === "dirty" ? undefined : skipping(key);
-  const order = rowOrder(job, source, target);
+  const order = rowOrder(job, source, target, true);
   return { ...target, constrained: target.constrained || !merge, detail: { ...target.detail, merge, order } };
 }
 
 export async function existingTableMode(
   writer: Writer,
+  syntax: Syntax,
   job: Job,
   source: Table,
   relation: Relation,
   plain: SqlTarget,
 ): Promise<SqlTarget> {
-  const { onConflict, staging } = job.destination;
+  const { onConflict } = job.destination;
+  // A cursor's old watermark would hide what a reload that failed halfway has left out.
+  const staging = job.destination.staging || (!!source.whole && !(await hasRows(writer, syntax, relation)));
   const loaded = loadedNames(plain);
   const loadedKey = relation.key.every((name) => loaded.includes(name)) ? relation.key : [];
   let target: SqlTarget = { ...plain, detail: { ...plain.detail, loadedKey } };
@@ -44,7 +48,7 @@ export async function existingTableMode(
     const collations = plain.columns.map((to) => traits.find(({ name }) => name === to?.name)?.collation ?? undefined);
     // A NULL matches no row, so each run would add its row again.
     const columns = plain.columns.map((to) => (to && merge?.key.includes(to.name) ? { ...to, nullable: false } : to));
-    const order = rowOrder(job, source, plain);
+    const order = rowOrder(job, source, plain, staging);
     target = { ...target, columns, detail: { ...target.detail, merge, order, collations } };
   }
   if (staging) return target;
@@ -52,91 +56,31 @@ export async function existingTableMode(
   const { merge } = target.detail;
   // A guessed boundary in a file may prove wrong, and splits that share keys would race for them.
   const inSequence = !source.family || (merge !== undefined && !isUniqueIn(source, target, merge.key));
-  return { ...target, constrained: false, direct: { inSequence }, detail: { ...target.detail, direct: true } };
+  const notes = [
+    ...target.notes,
+    "With staging: false, rows show as they are written, and stay if the run fails or stops.",
+  ];
+  return { ...target, notes, constrained: false, direct: { inSequence } };
+}
+
+/** Splits commit in any order, so whether a row found its parent would be a matter of timing. */
+export async function refuseLinkedDirect(writer: Writer, targets: SqlTarget[]): Promise<void> {
+  const loaded = new Set(targets.map(({ detail: { table } }) => JSON.stringify([table.schema, table.name])));
+  for (const { name, detail } of targets.filter(({ direct }) => direct)) {
+    const keys = await writer.constraints.foreignKeys(detail.table);
+    const key = keys.find(({ parent }) => loaded.has(JSON.stringify([parent.schema, parent.name])));
+    if (!key) continue;
+    throw new FerrylineError(
+      "refused",
+      `${name} refers to ${key.parent.name} by the foreign key ${key.name}, and the job loads that too. ` +
+        "Without staging, a row could come before its parent. Remove staging: false.",
+    );
+  }
 }
 
 /** With no room for dirty rows, any duplicate fails the run, so a plain load need not number its rows. */
 function choosesWinners({ destination, dirty }: Job): boolean {
   return destination.onConflict !== "dirty" || dirty.limit > 0;
-}
-
-function skipping(key: string[]): Merge {
-  return { key, updates: [], resets: [], kept: [], fixed: [], referrers: [] };
-}
-
-async function designMerge(
-  writer: Writer,
-  job: Job,
-  relation: Relation,
-  loaded: string[],
-  traits: ColumnTraits[],
-): Promise<Merge> {
-  const { onConflict } = job.destination;
-  const key = await mergeKey(writer, job, relation, loaded);
-  if (onConflict === "ignore") return skipping(key);
-
-  const referrers = await writer.constraints.referrers(relation);
-  const others = loaded.filter((name) => !key.includes(name));
-  const fixed = others.filter((name) => traits.some((each) => each.name === name && each.fixed));
-  const updates = others.filter((name) => !fixed.includes(name));
-  const unloaded = relation.columns.flatMap(({ name, generated }) => (generated || loaded.includes(name) ? [] : name));
-  // A replaced row is still the same row.
-  const counters = relation.columns.flatMap(({ name, counts }) => (counts ? name : []));
-  const identity = [...relation.key, ...counters, ...referrers.flatMap(({ parentColumns }) => parentColumns)];
-  const resets = onConflict === "replace" ? unloaded.filter((name) => !identity.includes(name)) : [];
-  return {
-    key,
-    updates,
-    resets,
-    kept: unloaded.filter((name) => !resets.includes(name)),
-    fixed,
-    referrers: referrers.filter(({ parentColumns }) => parentColumns.some((name) => updates.includes(name))),
-  };
-}
-
-async function mergeKey(writer: Writer, job: Job, relation: Relation, loaded: string[]): Promise<string[]> {
-  const { name } = relation;
-  const refuse = (message: string): never => {
-    throw new FerrylineError("refused", message);
-  };
-  if (relation.hasHeirs) refuse(`Other tables inherit from ${name}, and a merge would change their rows too. Append.`);
-  const given = job.destination.key;
-  const names = new Set([...relation.columns.map((column) => column.name), ...loaded]);
-  const key = given ? resolveKey(given, [...names], name) : relation.key;
-  if (key.length === 0) throw noKey(job, name);
-  const missing = key.find((column) => !loaded.includes(column));
-  if (missing !== undefined) {
-    refuse(
-      `The key of ${name} has the column ${missing}, which the job does not write. ` +
-        "Name other columns in destination.key, or map a field to that one.",
-    );
-  }
-  if (!given) return key;
-  const { uniqueKeys } = await writer.constraints.rowRules(relation);
-  if (!uniqueKeys.some(({ plain, columns }) => plain && columns.every((column) => key.includes(column)))) {
-    refuse(
-      `No unique index of ${name} covers destination.key (${key.join(", ")}), so a key could mean several rows. ` +
-        "Create one on those columns, or choose another key.",
-    );
-  }
-  return key;
-}
-
-function resolveKey(given: string[], names: string[], table: string): string[] {
-  const key = given.map((wanted) => {
-    const place = matchName(wanted, names);
-    if (place !== undefined) return names[place]!;
-    throw new FerrylineError("refused", `destination.key names ${wanted}, but ${table} has (${names.join(", ")}).`);
-  });
-  return [...new Set(key)];
-}
-
-function noKey({ destination }: Job, table: string): FerrylineError {
-  return new FerrylineError(
-    "refused",
-    `${table} has no primary key, and onConflict: ${destination.onConflict} (or --upsert) needs a key. ` +
-      "Name its columns in destination.key, or append.",
-  );
 }
 
 /** The source's own key under the target's names; empty unless all of it is loaded. */
@@ -151,9 +95,9 @@ function isUniqueIn(source: Table, target: SqlTarget, key: string[]): boolean {
 }
 
 /** A table's rows have no order, and the one in which they are read depends on the splits. */
-function rowOrder(job: Job, source: Table, target: SqlTarget): RowOrder {
-  const { onConflict, staging } = job.destination;
+function rowOrder(job: Job, source: Table, target: SqlTarget, staged: boolean): RowOrder {
+  const { onConflict } = job.destination;
   const wins = onConflict === "replace" || onConflict === "update" ? "last" : "first";
   const isOrdered = !source.family || (job.source.query !== undefined && job.source.splitBy === undefined);
-  return isOrdered || (!staging && !target.detail.definition) ? { wins } : { wins, columns: sourceKey(source, target) };
+  return isOrdered || !staged ? { wins } : { wins, columns: sourceKey(source, target) };
 }

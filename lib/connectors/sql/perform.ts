@@ -15,6 +15,8 @@ export interface Action extends Statement {
   siftable?: boolean;
   /** Explains why the statement matched this other number of rows. */
   mismatch?(matched: number): Promise<Error>;
+  /** Explains the server's refusal, in place of the usual words. */
+  failure?(reason: string, state: string): Error;
 }
 
 export function stagedWorkLost(): FerrylineError {
@@ -37,6 +39,7 @@ export async function perform(
 
   const action = actions[result.statement];
   if (result.state === null) throw await action!.mismatch!(Number(result.message));
+  if (action?.failure) throw action.failure(result.message.replace(/\.?$/, "."), result.state);
   if (MISSING_TABLE_STATES.includes(result.state) && result.message.includes(area.prefix)) throw stagedWorkLost();
   const { target } = action ?? {};
   const reason = target ? result.message.replaceAll(area.workTable(target).name, target.name) : result.message;

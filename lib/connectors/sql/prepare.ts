@@ -7,7 +7,7 @@ import { stagedColumns, stagingTable } from "./staging.ts";
 import { claimOn, parseWorkName, PUBLISHED, type WorkArea } from "./work-area.ts";
 
 const PATIENCE_MILLISECONDS = 20_000;
-const TASKS = ["gather", "settle", "sift", "publish"] as const;
+const TASKS = ["before", "clear", "gather", "settle", "sift", "publish", "after"] as const;
 
 export type TaskName = (typeof TASKS)[number];
 
@@ -34,11 +34,7 @@ async function createMissing(area: WorkArea): Promise<TableName[]> {
   refuseRivals(area, present);
   const names = new Set(present.map((table) => qualified(syntax, table)));
 
-  if (!names.has(area.control)) {
-    await writer.execute(
-      `CREATE TABLE ${area.control} (name varchar(80) PRIMARY KEY, amount bigint NOT NULL, detail text) ${writer.tableOptions}`,
-    );
-  }
+  if (!names.has(area.control)) await area.createControl();
   const verdict = await area.row("verdict");
   if (!verdict) await writer.execute(area.insertRow("verdict", 0));
   // A work table that is missing now was renamed, and must not come back empty.

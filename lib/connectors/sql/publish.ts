@@ -1,6 +1,7 @@
 import type { Publication } from "../../contracts/destination.ts";
-import { FerrylineError } from "../../contracts/errors.ts";
+import { AfterPublishingError, FerrylineError, toFailure } from "../../contracts/errors.ts";
 import type { Job } from "../../job/job.ts";
+import { afterActions, runAfter } from "./after.ts";
 import { clearing } from "./clearing.ts";
 import { conditionOf } from "./errors.ts";
 import { additions, emptiness } from "./existing-tables.ts";
@@ -21,7 +22,12 @@ export async function publish(area: WorkArea, publication: Publication, job: Job
     if (conditionOf(error) === "locked") return undefined;
     throw error;
   }
-  return (await skippedRows(area)).reduce((sum, rows) => sum + rows);
+  const skipped = (await skippedRows(area)).reduce((sum, rows) => sum + rows);
+  try {
+    return (await runAfter(area, job, publication)) ? skipped : undefined;
+  } catch (error) {
+    throw new AfterPublishingError(toFailure(error), skipped);
+  }
 }
 
 async function commit(area: WorkArea, { slot, receipts, sifted, deadline }: Publication, job: Job): Promise<boolean> {
@@ -46,26 +52,33 @@ async function commit(area: WorkArea, { slot, receipts, sifted, deadline }: Publ
   };
   const skipped = await skippedRows(area);
   const rows = written.map((count, table) => count - (sifted?.rows[table] ?? 0) - skipped[table]!);
+  const emptied = area.targets.find(({ clears }, table) => clears && rows[table] === 0 && sifted?.rows[table]);
+  if (emptied) {
+    const problem = `Every row for ${emptied.name} is dirty or skipped, so the clear would only remove rows.`;
+    throw new FerrylineError("data", `${problem} Nothing was published.`);
+  }
   const actions = [verdict, sameRows, ...(await publishActions(area, rows, job))];
   if (!(await perform(area, "publish", round, actions, deadline))) return false;
   return renames.transactional || rollForward(area, renames.statements);
 }
 
 /** What the publishing transaction does once it has won the verdict. `written` has each target's staged rows. */
-export async function publishActions(
-  area: WorkArea,
-  written: number[],
-  { timeZone, destination }: Job,
-): Promise<Action[]> {
+export async function publishActions(area: WorkArea, written: number[], job: Job): Promise<Action[]> {
+  const { timeZone, destination } = job;
   const renames = renamesOf(area);
   const groups = await parentsFirst(area);
+  // Without staging, the first rows bring on the clear. These tables got none.
+  const unfilled = area.targets.flatMap((target, index) =>
+    target.direct && written[index] === 0 ? [[{ index, target, foreignKeys: [] }]] : [],
+  );
   return [
     ...(await additions(area)),
     ...(destination.requireEmpty ? area.targets.flatMap((target) => emptiness(area, target)) : []),
-    ...(await clearing(area, groups, timeZone)),
+    ...(await clearing(area, [...groups, ...unfilled], timeZone)),
     ...groups.flatMap((group) => filling(area, group, written)),
     ...(area.writer.checkDeferred ? [{ sql: area.writer.checkDeferred, siftable: true }] : []),
     ...(renames.transactional ? renames.statements.map((sql) => ({ sql })) : []),
+    ...afterActions(area, job),
   ];
 }
 

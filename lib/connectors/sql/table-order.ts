@@ -14,14 +14,14 @@ export interface Linked {
   foreignKeys: Reference[];
 }
 
-/** The load's existing tables in groups, each after those that it refers to. Tables that form a cycle share a group. */
+/** The existing tables that are staged, in groups, each after those that it refers to. Tables that form a cycle share a group. */
 export async function parentsFirst(area: WorkArea): Promise<Linked[][]> {
   const groups: Linked[][] = [];
   // Tarjan's algorithm: a group is complete when none of its tables leads to one that was opened earlier.
   const open: Linked[] = [];
   const depths = new Map<SqlTarget, number>();
   const visit = async (target: SqlTarget): Promise<number> => {
-    if (target.detail.definition) return Infinity;
+    if (target.detail.definition ?? target.direct) return Infinity;
     if (depths.has(target)) return depths.get(target)!;
     const depth = open.length;
     depths.set(target, depth);

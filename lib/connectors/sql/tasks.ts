@@ -11,9 +11,11 @@ const SHORTEST_WAIT_MILLISECONDS = 250;
 /** `pending`: it is running elsewhere, or met a lock. After anything but `done` the session must be dropped. */
 export type TaskResult = "done" | "pending" | TaskFailure;
 
-/** Sifting is done once for each round, and the other tasks once for all. */
-export function doneRowOf({ load }: WorkArea, name: TaskName, round: number): string {
-  return name === "sift" ? `${name} ${load.generation} ${round}` : `${name} ${load.generation}`;
+/** These tasks are done once for each round of sifting, table or script, and the others once for all. */
+const NUMBERED: TaskName[] = ["sift", "clear", "before", "after"];
+
+export function doneRowOf({ load }: { load: { generation: number } }, name: TaskName, round: number): string {
+  return NUMBERED.includes(name) ? `${name} ${load.generation} ${round}` : `${name} ${load.generation}`;
 }
 
 /**
@@ -91,6 +93,10 @@ async function attend({ writer }: WorkArea, task: Task): Promise<TaskResult> {
       if (step.rows !== undefined && matched !== step.rows)
         failure = { statement, state: null, message: String(matched) };
     } catch (error) {
+      if (step.undo && error instanceof SqlError && error.complaint.state) {
+        await writer.execute("ROLLBACK");
+        await writer.execute(step.undo);
+      }
       if (!(error instanceof SqlError) || error.kind === "transient" || !error.complaint.state) throw error;
       failure = { statement, state: error.complaint.state, message: error.complaint.reason };
     }

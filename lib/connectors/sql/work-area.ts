@@ -33,16 +33,25 @@ export class WorkArea {
   /** Begins the name of everything that the run makes, and is the control table's whole name. */
   readonly prefix: string;
   readonly schemas: string[];
+  readonly controlName: string;
   readonly control: string;
 
-  constructor(writer: Writer, syntax: Syntax, load: Load) {
+  /** With `earlySchema`, the area of `destination.before`, which has no targets and a control table of its own. */
+  constructor(writer: Writer, syntax: Syntax, load: Load, earlySchema?: string) {
     this.writer = writer;
     this.syntax = syntax;
     this.load = load;
     this.targets = load.targets as SqlTarget[];
     this.prefix = OWN_PREFIX + load.runId.replaceAll("-", "_");
-    this.schemas = [...new Set(this.targets.map(({ detail }) => detail.table.schema))];
-    this.control = qualified(syntax, { schema: this.schemas[0]!, name: this.prefix });
+    this.schemas = earlySchema ? [earlySchema] : [...new Set(this.targets.map(({ detail }) => detail.table.schema))];
+    this.controlName = earlySchema ? `${this.prefix}_before` : this.prefix;
+    this.control = qualified(syntax, { schema: this.schemas[0]!, name: this.controlName });
+  }
+
+  async createControl(): Promise<void> {
+    await this.writer.execute(
+      `CREATE TABLE ${this.control} (name varchar(80) PRIMARY KEY, amount bigint NOT NULL, detail text) ${this.writer.tableOptions}`,
+    );
   }
 
   workTable({ detail: { table } }: SqlTarget): TableName {

@@ -49,8 +49,14 @@ export async function writeOnce(
   return done.result;
 }
 
-/** Loads the rows that the server takes, and rejects the others. Answers the sum of what `load` counted. */
-export async function loadAll(area: WorkArea, target: SqlTarget, input: SliceInput, load: LoadRows): Promise<number> {
+/** Loads the rows that the server takes, and rejects the others. Answers the sum of the loads that were kept. */
+export async function loadAll(
+  area: WorkArea,
+  target: SqlTarget,
+  input: SliceInput,
+  load: LoadRows,
+  onKept?: () => void,
+): Promise<number> {
   const { writer } = area;
   if (target.encoding) return load(input.rows as AsyncIterable<Batch>);
 
@@ -63,6 +69,7 @@ export async function loadAll(area: WorkArea, target: SqlTarget, input: SliceInp
     const kept = keep && typeof result === "number";
     await writer.execute(kept ? "RELEASE SAVEPOINT chunk" : "ROLLBACK TO SAVEPOINT chunk");
     if (kept) await writer.execute("SAVEPOINT chunk");
+    if (kept) onKept?.();
     return result;
   };
   const loader: Loader = { target, attempt, reject: input.reject };

@@ -29,7 +29,8 @@ type Details = Pick<CheckReport, "tables" | "statements" | "guarantees" | "cost"
 const NO_DETAILS: Details = { tables: [], statements: [], guarantees: null, cost: null, notes: [] };
 
 /** Says what a run of the job would do. Writes nothing, and throws only for a job that is invalid. */
-export async function checkJob(engine: Engine, job: Job): Promise<CheckReport> {
+export async function checkJob(engine: Engine, given: Job): Promise<CheckReport> {
+  const job = asIfBeforeCreates(given);
   const findings = new Findings();
   const source = await findings.attempt("source", () => engine.openSource(job));
   const destination = await findings.attempt("destination", () => engine.openDestination(job, NO_JOURNAL));
@@ -40,6 +41,14 @@ export async function checkJob(engine: Engine, job: Job): Promise<CheckReport> {
   } finally {
     await Promise.all([source?.close(), destination?.close()]);
   }
+}
+
+/** A check does not run `before`, which may be what creates the tables. */
+function asIfBeforeCreates(job: Job): Job {
+  const { before, create } = job.destination;
+  return before.length > 0 && create === "never"
+    ? { ...job, destination: { ...job.destination, create: "if-missing" } }
+    : job;
 }
 
 async function examine(
