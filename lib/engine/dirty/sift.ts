@@ -9,6 +9,7 @@ import { rowsIn } from "./sets.ts";
 
 /** Rows that one round takes out can strand others, but only where foreign keys form a cycle. */
 const MOST_ROUNDS = 20;
+const MOST_RACES = 2;
 
 /** Stands for the server's words in a call to sift that no refusal has prompted. */
 export const PRECAUTION = "";
@@ -39,9 +40,15 @@ export async function sift(
     }
   }
   const unexplained = await turn.generation.siftCalls.at(round).require();
-  if (sets.length === 0 && unexplained !== PRECAUTION) {
+  if (sets.length === 0 && unexplained !== PRECAUTION && !(await mayHaveRaced(turn))) {
     throw earlier.length > 0 ? new DirtyHalt(unexplained) : new FerrylineError("data", unexplained);
   }
   await turn.generation.siftings.at(round).create(sets);
   return "progress";
+}
+
+/** A merge breaks a key when someone else adds it at the same moment. No row is at fault, and the next try finds it. */
+async function mayHaveRaced({ job, generation }: Turn): Promise<boolean> {
+  const fruitless = (await generation.siftings.all()).filter((sets) => sets.length === 0);
+  return job.destination.onConflict !== "dirty" && fruitless.length < MOST_RACES;
 }
