@@ -1,4 +1,4 @@
-import type { Job, Link, SecretName } from "../job/job.ts";
+import type { Job, Link, SecretName, SecretReference } from "../job/job.ts";
 import type { Destination, Journal } from "./destination.ts";
 import type { FileStore } from "./file-store.ts";
 import type { Memory, Source } from "./source.ts";
@@ -6,6 +6,8 @@ import type { Memory, Source } from "./source.ts";
 /** A link with its credentials looked up. It lives in memory only. */
 export interface OpenLink extends Link {
   credentials: Partial<Record<"user" | "password" | SecretName, string>>;
+  /** Looks up a key that the job refers to. */
+  readKey?(reference: SecretReference): Promise<string>;
 }
 
 /** What each system's `connector.ts` exports as `connector`. No call connects. */

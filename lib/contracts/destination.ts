@@ -1,4 +1,5 @@
 import type { Explanation } from "./check.ts";
+import type { FileReceiver, FileRecord, FileTally, ReceiverOptions } from "./copy.ts";
 import type { Reject, RejectRow, Rows } from "./rows.ts";
 import type { Column, Encoding, LossCounts, Table } from "./schema.ts";
 import type { Position, Source } from "./source.ts";
@@ -25,6 +26,8 @@ export interface Target<Detail = unknown> {
   constrained?: boolean;
   /** Set when each slice's rows show as soon as it is written. With `inSequence`, the table must be one split. */
   direct?: { inSequence: boolean };
+  /** Set in a byte-for-byte copy. `wholeFiles`: no file can be left halfway. `foldsCase`: see `StoreTraits`. */
+  copy?: { wholeFiles: boolean; foldsCase: boolean };
   notes: string[];
   detail: Detail;
 }
@@ -64,6 +67,8 @@ export interface Receipt<Output = unknown> extends Slice, Tally {
   rowsWritten: number;
   /** Rows that it passed over as the job asks, counted likewise. */
   rowsSkipped?: number;
+  /** In a byte-for-byte copy. */
+  files?: FileTally;
   /** The connector's own, such as the staged file. */
   output?: Output;
 }
@@ -125,6 +130,8 @@ export interface Publication {
   slot: number;
   /** The receipts that won, whole and in order. */
   receipts: Receipt[];
+  /** In a byte-for-byte copy: ways to read its records, in order, up to a thousand each. */
+  records?: (() => Promise<FileRecord[]>)[];
   /** Nothing is published once a round has been sifted that this does not count. */
   sifted?: Sifted;
   deadline: Deadline;
@@ -168,6 +175,9 @@ export interface Destination {
    * outranks the run store's. Otherwise the run store picks the winner, and the losers' output is discarded.
    */
   write(load: Load, slice: Slice, input: SliceInput): Promise<Receipt>;
+
+  /** In place of `write`, for a target that has `copy`. Its files show one by one, before `publish`. */
+  receive?(load: Load, options: ReceiverOptions): Promise<FileReceiver>;
 
   /** Work between the last write and publishing, such as building keys. */
   settle?(load: Load, deadline: Deadline, sifted?: Sifted): Promise<Step>;

@@ -8,8 +8,6 @@ export interface FileInfo {
   modified?: number;
   /** Only where the store itself vouches for it. */
   md5?: string;
-  /** The store does not tell the size, which then is 0 here. Read such a file with `end: Infinity`. */
-  unsized?: boolean;
   /** A read that starts after the first byte costs as much as one that starts there. */
   sequential?: boolean;
 }
@@ -86,14 +84,10 @@ export interface StoreTraits {
   checksWrites: boolean;
   /** Whether `stage` takes `after`. */
   resumesUploads: boolean;
-}
-
-/** A frozen view of a folder. Plain JSON. */
-export interface Snapshot {
-  folder: string;
-  name: string;
-  /** The folder, ending in "/", in which the frozen files are listed and read. */
-  frozen: string;
+  /** The least `partBytes`, where there is one. */
+  leastPartBytes?: number;
+  /** Names that differ only in case may be one file. */
+  foldsCase?: boolean;
 }
 
 /** A place that keeps files. Connectors read and write through it, and the run store lives on it. */
@@ -137,11 +131,6 @@ export interface FileStore {
 
   /** Has the server encrypt all that is written from now on with this KMS key. */
   useKmsKey?(key: string): void;
-
-  /** Freezes a folder under a name. Repeating it answers the same snapshot. */
-  snapshot?(folder: string, name: string): Promise<Snapshot>;
-  /** Harmless when it is gone. */
-  dropSnapshot?(snapshot: Snapshot): Promise<void>;
 
   close(): void;
 }

@@ -1,3 +1,5 @@
+import type { FileSet } from "./copy.ts";
+
 /**
  * What a column can hold, apart from any one system. Each kind has one canonical UTF-8 text form, shown beside it.
  * Sources give that form and destinations take it. A source may also give a value that only its own system knows
@@ -105,6 +107,8 @@ export interface Table<Detail = unknown> {
   /** The primary key's column names; empty when there is none. */
   key: string[];
   estimatedBytes: number;
+  /** Set in a byte-for-byte copy, which has no columns. */
+  files?: FileSet;
   /** True when a read fails rather than return anything but what was planned. */
   pinned: boolean;
   /** True when a success leaves a cursor: see `Source.cursorsAfter`. */

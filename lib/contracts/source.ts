@@ -1,3 +1,4 @@
+import type { BatchOptions, FileBatch } from "./copy.ts";
 import type { RejectRow, Rows } from "./rows.ts";
 import type { Encoding, Table } from "./schema.ts";
 
@@ -80,6 +81,9 @@ export interface Source {
 
   /** Ends only when the split is whole: a source that ends early or has changed throws. */
   read(table: Table, split: Split, options: ReadOptions): AsyncIterable<Piece<Rows>>;
+
+  /** In place of `read`, for a table that has `files`. */
+  batches?(split: Split, options: BatchOptions): AsyncIterable<FileBatch>;
 
   /**
    * The line on which a rejected row begins, or undefined when that would take too long to find.

@@ -1,6 +1,7 @@
 import type { Deadline, Receipt, Sifted } from "../contracts/destination.ts";
 import { ConstraintError, FerrylineError } from "../contracts/errors.ts";
 import type { Design } from "../store/records.ts";
+import { judgeCopy, recordChunks } from "./copy/records.ts";
 import { rememberCursors } from "./cursors.ts";
 import { DirtyHalt } from "./dirty/errors.ts";
 import { fileDirtyRows } from "./dirty/filing.ts";
@@ -43,6 +44,7 @@ export async function finalise(turn: Turn, design: Design, receipts: Receipt[], 
 
 async function settleAndPublish(turn: Turn, design: Design, sifted: Sifted, deadline: Deadline): Promise<Pace> {
   if (!(await turn.generation.settled.get())) {
+    if (design.targets[0]?.copy) await judgeCopy(turn.generation, design, await turn.generation.receipts());
     const destination = await turn.destination();
     // A source that has gone away is no reason to fail now, and its hold ends by itself.
     const release = releaseHolds(turn, turn.generationNumber).catch(() => undefined);
@@ -65,9 +67,11 @@ export async function publish(turn: Turn, design: Design, deadline: Deadline, si
   await turn.run.publishing.create(true);
   const { publishProgress } = turn.generation;
   const destination = await turn.destination();
+  const receipts = await turn.generation.receipts();
   const step = await destination.publish(turn.load(design), {
     slot: turn.slotNumber,
-    receipts: await turn.generation.receipts(),
+    receipts,
+    records: recordChunks(turn.generation, receipts),
     sifted,
     deadline,
     from: await publishProgress.last(),
@@ -78,7 +82,8 @@ export async function publish(turn: Turn, design: Design, deadline: Deadline, si
     return "progress";
   }
   await rememberCursors(turn, design);
-  const summary = { ...(await summarise(turn.run)), filesWritten: step.files.length };
+  const summary = await summarise(turn.run);
+  summary.filesWritten += step.files.length;
   summary.rowsWritten -= step.rowsSkipped ?? 0;
   summary.rowsSkipped += step.rowsSkipped ?? 0;
   await turn.run.success.create({ status: "succeeded", summary, files: step.files, endedAt: new Date().toISOString() });

@@ -11,6 +11,7 @@ import { foldSlice } from "./passes/folds.ts";
 import { cannotPause, tooLongForOneWorker } from "./plan.ts";
 import type { Attempt } from "./read-slice.ts";
 import { moveSlice } from "./slice.ts";
+import { withDetail } from "./split-details.ts";
 import { Turn } from "./turn.ts";
 import { watch } from "./watch.ts";
 import { sideOf, storedWork, type Subject } from "./workload.ts";
@@ -46,7 +47,7 @@ export async function move(
       work.state.pages.at(ref.page).require(),
       turn.slot.attempts(round, ref.split, sequence).append(true),
     ]);
-    const split = page.splits[ref.split - page.first]!;
+    const split = await withDetail(turn.generation, page.splits[ref.split - page.first]!);
     const retriesLeft = turn.job.retries.split - earlierAttempts;
     const guard = watchOver(turn, ref, deadline, options.signal, () => outOfTime(split, work));
     const side = sideOf(work, split.table);

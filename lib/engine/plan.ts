@@ -4,6 +4,7 @@ import type { Side } from "../job/job.ts";
 import type { PlannedSplit, PlanPage } from "../store/records.ts";
 import { sizingOf } from "./design.ts";
 import { holdFor } from "./holds.ts";
+import { shelved } from "./split-details.ts";
 import type { Turn } from "./turn.ts";
 import { sideOf, type Subject, type Workload } from "./workload.ts";
 
@@ -38,7 +39,7 @@ async function pageAfter(
     const held = isHeld.get(side) ?? (await holdFor(turn, work, side)) !== undefined;
     isHeld.set(side, held);
     for await (const piece of source.splits(work.tables[table]!, sizingOf(work, table), { held, from })) {
-      const split = { ...piece.data, table };
+      const split = await shelved(turn.generation, { ...piece.data, table });
       refuseUnbounded(split, work, turn.engine.limits.unbrokenBytes);
       page.splits.push(split);
       characters += JSON.stringify(split).length;
@@ -58,11 +59,18 @@ function refuseUnbounded(split: PlannedSplit, work: Subject, limit: number): voi
 }
 
 export function cannotPause(split: PlannedSplit, work: Subject): boolean {
-  return split.unbroken || (work.targets?.[split.table]!.singleWrite ?? false);
+  const target = work.targets?.[split.table];
+  return split.unbroken || target?.singleWrite === true || target?.copy?.wholeFiles === true;
 }
 
 export function tooLongForOneWorker(split: PlannedSplit, work: Subject): FerrylineError {
   const target = work.targets?.[split.table];
+  if (work.tables[split.table]!.files) {
+    const file = `A file of ${split.estimatedBytes} bytes in ${work.tables[split.table]!.name}`;
+    const cause = "it is unpacked, or compressed and encrypted, or one of the two stores cannot go on inside a file";
+    const problem = `must move in one go, since ${cause}. That takes longer than one worker may run`;
+    return new FerrylineError("refused", `${file} ${problem}. Run the job locally.`);
+  }
   const [cause, fix] = target?.singleWrite
     ? [`${target.name} is written as one stream`, "Export to a folder"]
     : [

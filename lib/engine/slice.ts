@@ -16,6 +16,7 @@ export interface SliceWork extends Attempt {
 /** Streams rows from the source, through mapping and checks, into the destination, until the split or the time ends. */
 export async function moveSlice(turn: Turn, work: SliceWork): Promise<Receipt> {
   const { design, split } = work;
+  if (design.targets[split.table]!.copy) return (await import("./copy/copy-slice.ts")).copySlice(turn, work);
   if (!design.targets[split.table]!.encoding) return stream(turn, work);
   try {
     return await stream(turn, work);

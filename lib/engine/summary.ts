@@ -3,6 +3,7 @@ import type { Consistency } from "../contracts/report.ts";
 import { counted } from "../rows/rule.ts";
 import type { Design, HoldRecord, PlannedSplit, Summary } from "../store/records.ts";
 import type { RunState } from "../store/run-state.ts";
+import { filesIn } from "./copy/records.ts";
 import { rowsIn } from "./dirty/sets.ts";
 
 export type Progress = Pick<Summary, "splits" | "rowsRead" | "bytesRead" | "bytesEstimated">;
@@ -58,8 +59,8 @@ export async function summarise(run: RunState): Promise<Summary> {
     rowsWritten: total(receipts, "rowsWritten") - sifted,
     rowsDirty: total(receipts, "rowsDirty") + sifted,
     rowsSkipped: total(receipts, "rowsSkipped"),
-    filesWritten: 0,
-    filesSkipped: 0,
+    filesWritten: filesIn(receipts, "written"),
+    filesSkipped: filesIn(receipts, "skipped"),
     consistency,
     notes: [...new Set(notes)],
   };

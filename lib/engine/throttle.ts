@@ -60,7 +60,7 @@ export function throttledStepBytes(
   tables: Table[],
   workerMilliseconds: number,
 ): number {
-  const rowBytes = Math.min(...tables.map(({ columns }) => columns.length)) * LEAST_BYTES_PER_CELL;
+  const rowBytes = Math.min(...tables.map(({ columns }) => columns.length || 1)) * LEAST_BYTES_PER_CELL;
   const seconds = Math.min(SECONDS_PER_STEP, Math.max(workerMilliseconds / 1000 / LEAST_STEPS_PER_CALL, 0.1));
   return Math.ceil((Math.min(bytesPerSecond, rowsPerSecond * rowBytes) * seconds) / workers);
 }

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { fileWritingOptions } from "./copy-schema.ts";
 import { PLANNED_FORMATS, writingOptions } from "./format-schema.ts";
 import { linkOption } from "./link-schema.ts";
 import {
@@ -81,10 +82,10 @@ export const destinationSchema = section(
     verify: defaulted(choice([false], among(true)), false, "The copy is not read back before it is published."),
     path: optional(anyText, "One file, or a folder (ending in `/`) that gets parts. Relative to the link.", "files"),
     ...writingOptions,
-    duplicates: defaulted(
-      choice(["abandon", "replace", "append"], among("skip")),
-      "abandon",
-      "What to do when an earlier export is there: fail, replace it, or add to it.",
+    ...fileWritingOptions,
+    duplicates: optional(
+      choice(["abandon", "replace", "append", "skip"]),
+      "An export that finds an earlier one fails (`abandon`, the default), replaces it, or adds to it (`append`). A copy that finds a file of the same name replaces it (the default), keeps it if its content is the same (`skip`), or fails (`abandon`).",
       "files",
     ),
     successMarker: optional(template, "The name of a file that is written last, and only on success.", "files"),

@@ -39,8 +39,15 @@ interface FileSide {
   path?: string;
 }
 
+export type Packing = "gzip" | "zip" | "tar.gz";
+
 export interface SourceOptions extends FileSide, Reading {
   link: Link;
+  md5Suffix?: string;
+  /** `iv` is in hex. */
+  decrypt?: { key: SecretReference; iv?: string };
+  unpack?: Packing[];
+  maxUnpackRatio?: number;
   table?: string;
   tables?: string[];
   query?: SqlTemplate;
@@ -71,7 +78,11 @@ export interface DestinationOptions extends FileSide, Writing {
   onNewColumn: "fail" | "add" | "ignore";
   requireEmpty: boolean;
   allowEmpty: boolean;
-  duplicates: "abandon" | "replace" | "append";
+  duplicates: "abandon" | "replace" | "append" | "skip";
+  flatten?: boolean;
+  copyContentType?: boolean;
+  encrypt?: { key: SecretReference };
+  kmsKey?: string;
   /** A file's name, in the destination's folder. */
   successMarker?: string;
   /** A folder, from the store's root. */

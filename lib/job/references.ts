@@ -6,11 +6,12 @@ export function linksOf({ source, destination, lookups, dirty }: Job): Link[] {
   return distinct([...users.flatMap((user) => user?.link ?? []), ...(source.shards?.links ?? [])]);
 }
 
-/** The keys of a job's hashes, each once. Passwords are with their links. */
-export function secretsOf({ mapping, perTable = [] }: Job): SecretReference[] {
+/** The keys of a job's hashes and encryption, each once. Passwords are with their links. */
+export function secretsOf({ source, destination, mapping, perTable = [] }: Job): SecretReference[] {
   const fields = [...mapping.fields, ...perTable.flatMap((options) => options.mapping?.fields ?? [])];
   const converters = fields.flatMap((field) => field.convert);
-  return distinct(converters.flatMap((converter) => (converter.kind === "hash" ? [converter.key] : [])));
+  const hashes = converters.filter((converter) => converter.kind === "hash");
+  return distinct([...hashes, source.decrypt, destination.encrypt].flatMap((user) => user?.key ?? []));
 }
 
 function distinct<T>(values: T[]): T[] {

@@ -14,11 +14,11 @@ export async function resolveConverter(key: string, written: ParsedConverter, ex
   }
   if (mask) return { kind: "mask", ...mask };
   if (replace) return { kind: "replace", ...replace };
-  if (hash) return { kind: "hash", key: hashKey(`${key}.hash`, hash), length: hash.length };
+  if (hash) return { kind: "hash", key: keyReference(`${key}.hash`, hash), length: hash.length };
   return { kind: "expression", template: await expand.sql(`${key}.expression`, expression!) };
 }
 
-function hashKey(key: string, written: { key?: string; secret?: string }): SecretReference {
+export function keyReference(key: string, written: { key?: string; secret?: string }): SecretReference {
   const fix = 'Write key: "${env:NAME}", or secret: NAME.';
   if ((written.key === undefined) === (written.secret === undefined)) throw invalid(key, `needs one key. ${fix}`);
   if (written.secret !== undefined) return { secret: written.secret };

@@ -67,7 +67,7 @@ export async function resolveDestination(
     onNewColumn,
     requireEmpty,
     allowEmpty,
-    duplicates,
+    duplicates: duplicates ?? "abandon",
     successMarker: successMarker && (await resolveMarker(successMarker, path, expand)),
     md5Records: md5Records && { path: await resolveRecordsFolder(md5Records.path, destination.path, resolved, expand) },
     ...writingOf(destination),

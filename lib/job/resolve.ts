@@ -5,6 +5,7 @@ import type { Job, Lookup, TypedPasswords } from "./job.ts";
 import { isFileLink } from "./link.ts";
 import { invalid } from "./mistakes.ts";
 import { checkFamily, parseJob } from "./parse.ts";
+import { resolveFileOptions } from "./resolve-copy.ts";
 import { resolveDirty, resolveThrottle } from "./resolve-limits.ts";
 import { findLink, resolveLink, type ResolvedLink } from "./resolve-link.ts";
 import { resolveLookup } from "./resolve-lookup.ts";
@@ -92,6 +93,7 @@ export async function resolveJob(
     splitBytes: bytesOf(parsed.splitSize),
     retries: parsed.retries,
   };
+  resolveFileOptions(job, parsed);
   const whole = await withTableOptions(job, { parsed, written, from, find, expand });
   return asStored({ job: whole, passwords: { source: from.typedPassword, destination: to.typedPassword } });
 }

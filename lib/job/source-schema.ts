@@ -1,3 +1,4 @@
+import { fileReadingOptions } from "./copy-schema.ts";
 import { PLANNED_FORMATS, readingOptions } from "./format-schema.ts";
 import { linkOption } from "./link-schema.ts";
 import { anyText, choice, defaulted, optional, patterns, plainText, section, template } from "./options.ts";
@@ -34,6 +35,7 @@ export const sourceSchema = section(
     ),
     files: optional(patterns('["*.csv"]'), "Wildcards on the names of a folder's files.", "files"),
     ...readingOptions,
+    ...fileReadingOptions,
   },
-  ["startMarker", "md5Suffix", ...PLANNED_FORMATS],
+  ["startMarker", ...PLANNED_FORMATS],
 );

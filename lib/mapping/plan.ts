@@ -32,6 +32,7 @@ export interface MappingPlan {
 
 /** Undefined where a table passes unchanged. Reads nothing but its arguments. */
 export async function planMappings(job: Job, tables: Table[]): Promise<(MappingPlan | undefined)[]> {
+  if (tables[0]?.files) return [undefined];
   const plans: (MappingPlan | undefined)[] = [];
   for (const [index, slots] of layOut(job, tables).entries()) {
     plans.push(await planTable(tableJob(job, tables[index]!), tables[index]!, slots));

@@ -24,7 +24,7 @@ export async function readKey(reference: SecretReference, keyring: Keyring): Pro
   if (key) return key;
   throw new FerrylineError(
     "invalid",
-    `A hash's key should be in the environment variable ${reference.env}, which is not set.`,
+    `A key should be in the environment variable ${reference.env}, which is not set.`,
   );
 }
 
@@ -38,7 +38,7 @@ export async function openLink(link: Link, side: Side, keyring: Keyring): Promis
       credentials[name] = await readAtHand(`The ${name} of ${link.url}`, reference, link, side, keyring);
     }
   }
-  return { ...link, credentials };
+  return { ...link, credentials, readKey: (reference) => readKey(reference, keyring) };
 }
 
 /** Throws unless this process has those of a link's secrets that it must bring itself. */

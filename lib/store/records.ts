@@ -58,6 +58,8 @@ export interface HoldRecord {
 }
 
 export interface PlannedSplit extends Split {
+  /** Where its detail is stored, when that is too long for the page. */
+  shelf?: string;
   table: number;
 }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { FileRecord } from "../contracts/copy.ts";
 import type { Journal, Receipt } from "../contracts/destination.ts";
 import type { FileStore } from "../contracts/file-store.ts";
 import type { SplitRef } from "../contracts/runner.ts";
@@ -129,6 +130,19 @@ export class GenerationState extends WorkState {
   pass(name: string): PassState {
     if (!this.#passes.has(name)) this.#passes.set(name, new PassState(this.files, `${this.path}passes/${name}/`));
     return this.#passes.get(name)!;
+  }
+
+  splitDetail(shelf: string): Entry<unknown> {
+    return this.entry(`details/${shelf}`);
+  }
+
+  /** What a copy's destination held of one batch of files, before the run wrote any of them. */
+  firstSight<Sight>(split: number, batch: number): Entry<Sight> {
+    return this.entry(`sights/${split}-${batch}`);
+  }
+
+  fileRecords(name: string, chunk: number): Entry<FileRecord[]> {
+    return this.entry(`files/${name}-${chunk}`);
   }
 
   dirtyChunk(name: string, chunk: number): Entry<KeptRow[]> {

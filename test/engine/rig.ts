@@ -32,7 +32,8 @@ export class Rig {
   deadline = deadlines.ample;
   /** Every call of `move` so far. */
   readonly moves: SplitRef[] = [];
-  readonly #keyring = { environment: {}, typed: new Map<string, string>() };
+  readonly environment: Record<string, string> = {};
+  readonly #keyring = { environment: this.environment, typed: new Map<string, string>() };
   readonly #gone = new Set<string>();
   readonly #runner: Runner = {
     identify: ({ runId, slot }) => `${runId} ${slot}`,

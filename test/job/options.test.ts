@@ -138,12 +138,10 @@ test.each<[object, string]>([
 test.each<[string, object]>([
   ["schedule", { schedule: { cron: "0 2 * * *" } }],
   ["source.startMarker", from({ startMarker: { name: "ok" } })],
-  ["source.md5Suffix", from({ md5Suffix: ".md5" })],
   ["source.format", { source: { link: "in/", format: "hudi" } }],
   ["source.link.auth", from({ link: { url: DATABASE, auth: "iam" } })],
   ["destination.create", into({ create: "recreate" })],
   ["destination.verify", into({ verify: true })],
-  ["destination.duplicates", into({ link: "out/", duplicates: "skip" })],
 ])("%s of a later version is refused, not ignored", async (key, changes) => {
   expect(await refusalOf(changes)).toMatch(new RegExp(`^${key} is not available in this version`));
 });

@@ -93,7 +93,7 @@ export interface RowFiles {
 export async function selectFiles(store: FileStore, folder: string, wildcards?: string[]): Promise<RowFiles> {
   const found: RowFiles = { files: [], hidden: [] };
   for await (const { file, name } of new Selection(store, { path: folder, files: wildcards }).files()) {
-    if (file.size === 0 && !file.unsized) continue;
+    if (file.size === 0) continue;
     if (/(^|\/)\./.test(name)) found.hidden.push(name);
     else found.files.push(file);
   }

@@ -43,7 +43,12 @@ const WRITE_AHEAD_BYTES = 8 * BATCH_BYTES;
  * lies in the nearest folder that exists, so that a run that fails leaves no new folder behind.
  */
 export class LocalStore implements FileStore {
-  readonly traits: StoreTraits = { requestsAtOnce: 32, checksWrites: false, resumesUploads: true };
+  readonly traits: StoreTraits = {
+    requestsAtOnce: 32,
+    checksWrites: false,
+    resumesUploads: true,
+    foldsCase: process.platform === "darwin" || process.platform === "win32",
+  };
   readonly #root: string;
   readonly #readFolder: ReadFolder = (folder) => readDirectory(this.#resolve(folder));
   #closing = closingSignal();

@@ -38,7 +38,12 @@ const LONGEST_KEY_BYTES = 1024;
 
 /** A bucket. An upload is an open multipart upload; its id is a token of ours, a colon, and S3's own id. */
 export class S3Store implements FileStore {
-  readonly traits: StoreTraits = { requestsAtOnce: 32, checksWrites: true, resumesUploads: true };
+  readonly traits: StoreTraits = {
+    requestsAtOnce: 32,
+    checksWrites: true,
+    resumesUploads: true,
+    leastPartBytes: 5 * 1024 * 1024,
+  };
   readonly #bucket: Bucket;
   #encryption: { ServerSideEncryption?: "aws:kms"; SSEKMSKeyId?: string } = {};
 

@@ -77,7 +77,10 @@ async function examine(
   findings.addAll(explanation?.findings ?? []);
   const survey = await findings.attempt("source", () => surveySplits(engine, job, source, design, findings));
   if (!explanation || !survey) return undefined;
-  const samples = lookups && (await previewTables({ engine, job, design, lookups }, source, survey.splits, findings));
+  const hasRows = !tables[0]?.files;
+  const samples = !hasRows
+    ? undefined
+    : lookups && (await previewTables({ engine, job, design, lookups }, source, survey.splits, findings));
 
   const checked: CheckedTable[] = [];
   for (const [index, table] of design.tables.entries()) {
@@ -108,7 +111,7 @@ async function checkKeys(engine: Engine, job: Job, findings: Findings): Promise<
     const place = "env" in reference ? `environment variable ${reference.env}` : `secret ${reference.secret}`;
     const key = await findings.attempt("key", () => engine.readSecret(reference));
     if (key === undefined) hasAll = false;
-    else findings.add("ok", "key", `Read the hash key in the ${place}.`);
+    else findings.add("ok", "key", `Read the key in the ${place}.`);
   }
   return hasAll;
 }

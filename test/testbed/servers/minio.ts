@@ -5,14 +5,17 @@ import type { Running, S3Server } from "./addresses.ts";
 import { freePort, loopback } from "./free-port.ts";
 import { logFile, serverFolder, supervise } from "./supervise.ts";
 
-export async function startMinio(): Promise<Running<S3Server>> {
+/** `kmsKey` names a key for SSE-KMS. `like` gives it the credentials of another server. */
+export async function startMinio({ kmsKey, like }: { kmsKey?: string; like?: S3Server } = {}): Promise<
+  Running<S3Server>
+> {
   const folder = await serverFolder("minio");
   const listenAddress = `${loopback}:${await freePort()}`;
   const address: S3Server = {
     endpoint: `http://${listenAddress}`,
     region: "us-east-1",
     accessKeyId: "tester",
-    secretAccessKey: randomBytes(12).toString("hex"),
+    secretAccessKey: like?.secretAccessKey ?? randomBytes(12).toString("hex"),
     log: logFile(folder),
   };
   const stop = await supervise({
@@ -22,6 +25,7 @@ export async function startMinio(): Promise<Running<S3Server>> {
     env: {
       MINIO_ROOT_USER: address.accessKeyId,
       MINIO_ROOT_PASSWORD: address.secretAccessKey,
+      ...(kmsKey && { MINIO_KMS_SECRET_KEY: `${kmsKey}:${randomBytes(32).toString("base64")}` }),
       MINIO_UPDATE: "off",
       MINIO_BROWSER: "off",
     },

@@ -1,0 +1,151 @@
+import type {
+  FileComparison,
+  FileReceiver,
+  FileRecord,
+  FileStep,
+  FirstSight,
+  IncomingFile,
+  ReceiverOptions,
+} from "../../../contracts/copy.ts";
+import type { Journal, Load } from "../../../contracts/destination.ts";
+import { FerrylineError, toFailure } from "../../../contracts/errors.ts";
+import type { FileStore, Upload, WriteOptions } from "../../../contracts/file-store.ts";
+import type { Position } from "../../../contracts/source.ts";
+import type { Job } from "../../../job/job.ts";
+import { mapConcurrently } from "../concurrently.ts";
+import { Coding } from "./coding.ts";
+import { compare, type Comparing } from "./comparing.ts";
+import { contentTypeOf } from "./content-type.ts";
+import { Trail } from "./leftovers.ts";
+import type { Pausing } from "./md5.ts";
+import { Places, taken, type CopyDetail } from "./places.ts";
+import { Transfer, type Step } from "./transfer.ts";
+
+const MEBIBYTE = 1024 * 1024;
+const USUAL_PART_BYTES = 8 * MEBIBYTE;
+/** Of the 10,000 that S3 allows. The rest is room for what encrypting adds, or compressing what does not shrink. */
+const MOST_PARTS = 9500;
+/** With no size to go by, this holds 300 GB. */
+const UNSIZED_PART_BYTES = 32 * MEBIBYTE;
+const EMPTY = { bytes: 0, md5: "d41d8cd98f00b204e9800998ecf8427e" };
+
+export interface ReceiverSetup extends ReceiverOptions {
+  store: FileStore;
+  job: Job;
+  journal: Journal;
+  load: Load;
+  key: Buffer | undefined;
+}
+
+export class Receiver implements FileReceiver {
+  readonly filesAtOnce: number;
+  readonly #setup: ReceiverSetup;
+  readonly #detail: CopyDetail;
+  readonly #places: Places;
+  readonly #coding: Coding;
+  readonly #trail: Trail;
+  #before = new Map<IncomingFile, string | null>();
+  #kept: Upload | undefined;
+
+  constructor(setup: ReceiverSetup) {
+    const { store, job, journal, load, key } = (this.#setup = setup);
+    this.filesAtOnce = store.traits.requestsAtOnce;
+    this.#detail = load.targets[0]!.detail as CopyDetail;
+    this.#places = new Places(store, job, this.#detail);
+    this.#coding = new Coding(job.destination.compression === "gzip", key);
+    this.#trail = new Trail(journal);
+  }
+
+  async admit(files: IncomingFile[], firstSight: FirstSight): Promise<void> {
+    const { store, job } = this.#setup;
+    if (store.sweep) await this.#trail.begin();
+    if (this.#detail.wasEmpty) return;
+    const versionOf = async (file: IncomingFile): Promise<string | null> => {
+      const path = this.#places.pathOf(file.name);
+      if (this.#failureOf(file, path) !== undefined || this.#places.isMarker(path)) return null;
+      return (await store.stat(path))?.version ?? null;
+    };
+    const versions = await firstSight(() => mapConcurrently(files, versionOf));
+    // An archive that has changed since gives no entries, and fails.
+    this.#before = new Map(files.map((file, index) => [file, file.failure ? null : (versions[index] ?? null)]));
+    const there = job.destination.duplicates === "abandon" && files.find((file) => this.#before.get(file) !== null);
+    if (there) throw taken("data", this.#places.addressOf(this.#places.pathOf(there.name)));
+  }
+
+  async copy(file: IncomingFile, from?: Position): Promise<FileStep<FileRecord>> {
+    const { store, job, signal } = this.#setup;
+    const path = this.#places.pathOf(file.name);
+    const ends = { source: file.place, destination: this.#places.addressOf(path) };
+    const reason = this.#failureOf(file, path);
+    if (reason !== undefined) return { result: { ...ends, outcome: "failed", reason } };
+    if (this.#places.isMarker(path))
+      return { result: { ...ends, outcome: "skipped", ...EMPTY, verified: "read-back" } };
+
+    const partBytes = this.#partBytes(file);
+    const transfer = new Transfer(file, {
+      ...{ store, signal, path, partBytes, coding: this.#coding, place: ends.destination },
+      before: this.#before.get(file) ?? undefined,
+      skipsSame: job.destination.duplicates === "skip",
+      // Several files of unknown size may be under way.
+      bufferBytes: file.size === undefined ? partBytes : job.throttle.bufferBytes,
+      pausing: this.#pausing(file),
+      writeOptions: () => this.#writeOptions(file),
+      note: (upload) => this.#trail.note(upload),
+    });
+    try {
+      const step = await transfer.run(from as Step | undefined);
+      if ("result" in step) return { result: { ...ends, ...step.result } };
+      const left = step.from as Step;
+      this.#kept = left.step === "write" ? left.from?.staged : left.step === "check" ? left.staged : undefined;
+      return step;
+    } catch (error) {
+      const { kind, message } = toFailure(error);
+      if (kind !== "data") throw error;
+      return { result: { ...ends, outcome: "failed", reason: message } };
+    }
+  }
+
+  async compare(file: IncomingFile, from?: Position): Promise<FileStep<FileComparison | undefined>> {
+    const { store } = this.#setup;
+    const path = this.#places.pathOf(file.name);
+    if (file.failure !== undefined) throw new FerrylineError("data", file.failure);
+    if (this.#places.isMarker(path) && file.size === 0) return { result: undefined };
+    const existing = this.#places.objectionTo(path) === undefined && !from ? await store.stat(path) : undefined;
+    const comparing = (from as Comparing | undefined) ?? (existing && { existing });
+    if (!comparing) return { result: { path } };
+    const options = { store, coding: this.#coding, place: this.#places.addressOf(path), trustsStore: false };
+    const compared = await compare(file, comparing, { ...options, pausing: this.#pausing(file) });
+    return "existing" in compared ? { from: compared } : { result: { path, found: compared } };
+  }
+
+  finish(): Promise<void> {
+    return this.#trail.end(this.#kept);
+  }
+
+  #failureOf(file: IncomingFile, path: string): string | undefined {
+    // An empty file of the marker's name, as Hadoop leaves, is what the run writes last anyway.
+    const isInTheWay = this.#places.isMarker(path) && file.size !== 0;
+    const objection = isInTheWay ? "the success marker goes there" : this.#places.objectionTo(path);
+    const refusal = `${file.place} cannot be copied to ${this.#places.addressOf(path)}`;
+    return file.failure ?? (objection && `${refusal}: ${objection}. Rename it, or leave it out.`);
+  }
+
+  #partBytes({ size }: IncomingFile): number {
+    if (size === undefined) return UNSIZED_PART_BYTES;
+    const { store, pauseAboveBytes } = this.#setup;
+    const least = Math.max(store.traits.leastPartBytes ?? 1, Math.min(USUAL_PART_BYTES, pauseAboveBytes));
+    return size > least * MOST_PARTS ? Math.ceil(size / MOST_PARTS / MEBIBYTE) * MEBIBYTE : least;
+  }
+
+  #pausing(file: IncomingFile): Pausing | undefined {
+    const { pauseAboveBytes, isTimeToStop } = this.#setup;
+    // Only a file that has a split to itself can be left halfway.
+    if (!file.seekable || (file.size ?? 0) <= pauseAboveBytes) return undefined;
+    return { everyBytes: this.#partBytes(file), isTimeToStop };
+  }
+
+  #writeOptions(file: IncomingFile): WriteOptions {
+    const { job, load } = this.#setup;
+    return { owner: load.runId, contentType: contentTypeOf(job, file) };
+  }
+}
