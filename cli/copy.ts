@@ -11,6 +11,8 @@ export interface CopyFlags {
   append?: boolean;
   replace?: boolean;
   upsert?: boolean;
+  check?: boolean;
+  verify?: boolean;
 }
 
 /** The job that a `copy` command stands for. */

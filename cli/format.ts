@@ -44,17 +44,17 @@ export function describeRun(report: RunReport, resumeCommand: string): string {
     ...report.notes.map((note) => ["  note", note]),
     ...(report.resumable && splits.total > 0 ? [["  to go on", resumeCommand]] : []),
   ];
-  return `Run ${report.runId} of ${report.job}: ${report.status}${took}\n${columns(rows)}`;
+  return `Run ${report.runId} ${report.kind === "verify" ? "verifying" : "of"} ${report.job}: ${report.status}${took}\n${columns(rows)}`;
 }
 
 export function describeRuns(reports: RunReport[]): string {
   if (reports.length === 0) return "No runs yet.";
-  const rows = reports.map(({ runId, status, rowsWritten, splits, job }) => [
+  const rows = reports.map(({ runId, status, rowsWritten, splits, job, kind }) => [
     runId,
     status,
     count(rowsWritten),
     `${splits.done}/${splits.total}`,
-    job,
+    kind === "verify" ? `${job} (verify)` : job,
   ]);
   return columns([["RUN", "STATUS", "WRITTEN", "SPLITS", "JOB"], ...rows]);
 }

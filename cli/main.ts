@@ -2,6 +2,8 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { FerrylineError } from "../lib/contracts/errors.ts";
+import type { SlotRef } from "../lib/contracts/runner.ts";
+import type { VerifyOptions } from "../lib/job/verification.ts";
 import type { StartRequest } from "../lib/service/operations.ts";
 import type { Backend } from "./backend.ts";
 import { copyRequest, type CopyFlags } from "./copy.ts";
@@ -55,11 +57,13 @@ command("copy <source> <destination>", "copy between two URLs or paths, with no 
   .option("--replace", "replace what the destination holds")
   .addOption(new Option("--upsert", "merge into a table by its primary key").conflicts(["append", "replace"]))
   .option("--check", "show what the copy would do, and write nothing")
-  .action(async (source: string, destination: string, flags: CommonFlags & CopyFlags & { check?: boolean }) => {
+  .addOption(new Option("--verify", "compare the two ends once the copy is published").conflicts("check"))
+  .action(async (source: string, destination: string, flags: CommonFlags & CopyFlags) => {
     const request = await copyRequest(source, destination, flags);
     if (flags.check) return check(request, flags);
     const backend = await backendFor(flags);
-    process.exitCode = await attend(backend, await backend.operations.start(request), flags);
+    const verify = flags.verify ? (): Promise<SlotRef> => backend.operations.verify(request) : undefined;
+    process.exitCode = await attend(backend, await backend.operations.start(request), flags, verify);
   });
 
 jobCommand("check <job>", "show what a run would do, and what would block it; writes nothing").action(
@@ -71,6 +75,15 @@ jobCommand("run <job>", "run a YAML or JSON job file").action(async (path: strin
   const backend = await backendFor(flags);
   process.exitCode = await attend(backend, await backend.operations.start(request), flags);
 });
+
+jobCommand("verify <job>", "compare a job's source with its destination, and list the differences; writes nothing")
+  .option("--ignore <column>", "leave COLUMN or TABLE.COLUMN out of the comparison, repeatable", collect)
+  .option("--allow-extra", "let the destination hold rows that the source lacks")
+  .action(async (path: string, flags: CommonFlags & RunFlags & Partial<VerifyOptions>) => {
+    const request = { ...(await jobFileRequest(path, flags)), ignore: flags.ignore, allowExtra: flags.allowExtra };
+    const backend = await backendFor(flags);
+    process.exitCode = await attend(backend, await backend.operations.verify(request), flags);
+  });
 
 command("runs", "list runs, newest first")
   .option("--limit <count>", "how many to list", positiveInteger, 50)

@@ -27,7 +27,7 @@ export class ProgressDisplay implements Watcher {
     const left = gained > 0 ? `${duration((seconds * (1 - fraction)) / gained)} left` : "";
     const rate = rowsRead > this.#first.rows ? `${count((rowsRead - this.#first.rows) / seconds)} rows/s` : "";
     const parts = [`${Math.floor(fraction * 100)}%`, `${count(rowsRead)} rows`, size(bytesRead), rate];
-    const text = [...parts, finished ? "publishing" : left].filter(Boolean).join("  ");
+    const text = [...parts, finished ? "finishing" : left].filter(Boolean).join("  ");
     if (!this.#terminal) return void process.stderr.write(`${text}\n`);
     const bar = "█".repeat(Math.round(fraction * BAR_WIDTH)).padEnd(BAR_WIDTH, "░");
     process.stderr.write(CLEAR_LINE + `${bar} ${text}`.slice(0, (process.stderr.columns || 80) - 1));

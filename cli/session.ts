@@ -2,6 +2,7 @@ import { FerrylineError, toFailure } from "../lib/contracts/errors.ts";
 import type { RunReport } from "../lib/contracts/report.ts";
 import type { SlotRef } from "../lib/contracts/runner.ts";
 import type { Backend } from "./backend.ts";
+import { describeVerification } from "./format-verification.ts";
 import { describeRun, printable } from "./format.ts";
 import { ProgressDisplay } from "./progress.ts";
 
@@ -21,7 +22,11 @@ export function print<T>(flags: CommonFlags, value: T, describe: (value: T) => s
 
 export function printReport(flags: CommonFlags, report: RunReport): void {
   const resume = `ferryline resume ${report.runId}${flags.stack ? ` --stack ${flags.stack}` : ""}`;
-  print(flags, report, () => describeRun(report, resume));
+  print(flags, report, () =>
+    [describeRun(report, resume), ...(report.verification ? [describeVerification(report.verification)] : [])].join(
+      "\n",
+    ),
+  );
   if (report.error !== null) process.stderr.write(`Error: ${printable(report.error)}\n`);
 }
 
@@ -41,8 +46,26 @@ export function printError(json: boolean, error: unknown): number {
   return kind === "invalid" ? INVALID : RUN_FAILED;
 }
 
-/** Shows a slot's progress until it ends, and then its report. Answers the exit status. */
-export async function attend(backend: Backend, ref: SlotRef, flags: CommonFlags): Promise<number> {
+/** Shows a slot's progress until it ends, and then its report. A success is followed by `verify`. Answers the exit status. */
+export async function attend(
+  backend: Backend,
+  ref: SlotRef,
+  flags: CommonFlags,
+  verify?: () => Promise<SlotRef>,
+): Promise<number> {
+  let report = await awaitReport(backend, ref, flags);
+  if (verify && report.status === "succeeded") {
+    if (!flags.json) printReport(flags, report);
+    const verified = await awaitReport(backend, await verify(), flags);
+    const { status, error, errorKind, verification } = verified;
+    report = flags.json ? { ...report, status, error, errorKind, verification } : verified;
+  }
+  printReport(flags, report);
+  if (report.status === "succeeded") return SUCCESS;
+  return report.errorKind === "invalid" ? INVALID : RUN_FAILED;
+}
+
+async function awaitReport(backend: Backend, ref: SlotRef, flags: CommonFlags): Promise<RunReport> {
   const display = new ProgressDisplay();
   display.notice(`Started run ${ref.runId}.`);
 
@@ -61,11 +84,8 @@ export async function attend(backend: Backend, ref: SlotRef, flags: CommonFlags)
     const { kind, message } = toFailure(cause);
     throw new FerrylineError(kind, `Lost track of run ${ref.runId}: ${message}`, { cause });
   } finally {
+    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
     display.clear();
   }
-
-  const report = await backend.operations.status(ref.runId);
-  printReport(flags, report);
-  if (report.status === "succeeded") return SUCCESS;
-  return report.errorKind === "invalid" ? INVALID : RUN_FAILED;
+  return backend.operations.status(ref.runId);
 }

@@ -22,6 +22,7 @@ export function grantExporting(bucket: IBucket, grantee: IGrantable): void {
 export function grantRunStore(bucket: IBucket, grantee: IGrantable): void {
   grantReading(bucket, grantee);
   allow(grantee, ["s3:PutObject"], bucket.arnForObjects("*"));
+  allow(grantee, ["s3:DeleteObject"], bucket.arnForObjects("scratch/*"));
 }
 
 /** The marks of open runs are all that is ever removed from the run store. */

@@ -9,6 +9,7 @@ export async function stackBackend(stackName: string): Promise<Backend> {
     operations: {
       start: async (request) => call("start", await sendable(request)),
       check: async (request) => call("check", await sendable(request)),
+      verify: async (request) => call("verify", await sendable(request)),
       resume: (runId) => call("resume", runId),
       stop: (runId) => call("stop", runId),
       discard: (runId) => call("discard", runId),

@@ -37,6 +37,10 @@ const startRequestSchema = z.strictObject({
 export const argumentSchemas: { [Name in ControlOperation]: z.ZodMiniType<ArgumentOf<Name>> } = {
   start: startRequestSchema,
   check: startRequestSchema,
+  verify: z.extend(startRequestSchema, {
+    ignore: z.optional(z.array(z.string())),
+    allowExtra: z.optional(z.boolean()),
+  }),
   resume: z.string(),
   stop: z.string(),
   discard: z.string(),

@@ -1,6 +1,7 @@
 import type { Job, Link, SecretName, SecretReference } from "../job/job.ts";
 import type { Destination, Journal } from "./destination.ts";
 import type { FileStore } from "./file-store.ts";
+import type { ReadBack } from "./read-back.ts";
 import type { Memory, Source } from "./source.ts";
 
 /** A link with its credentials looked up. It lives in memory only. */
@@ -14,6 +15,8 @@ export interface OpenLink extends Link {
 export interface Connector {
   source(link: OpenLink, job: Job, memory: Memory): Source;
   destination(link: OpenLink, job: Job, journal: Journal): Destination;
+  /** The job's destination, to be read. */
+  readBack(link: OpenLink, job: Job): Promise<ReadBack>;
   /** For a system that keeps files. */
   files?(link: OpenLink): FileStore;
 }

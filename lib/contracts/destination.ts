@@ -2,7 +2,7 @@ import type { Explanation } from "./check.ts";
 import type { FileReceiver, FileRecord, FileTally, ReceiverOptions } from "./copy.ts";
 import type { Reject, RejectRow, Rows } from "./rows.ts";
 import type { Column, Encoding, LossCounts, Table } from "./schema.ts";
-import type { Position, Source } from "./source.ts";
+import type { Position } from "./source.ts";
 
 /** Where one source table goes. Plain JSON. */
 export interface Target<Detail = unknown> {
@@ -18,7 +18,7 @@ export interface Target<Detail = unknown> {
   singleWrite: boolean;
   /** True when publishing removes all that the target held. */
   wipes: boolean;
-  /** For a table that has `whole`: true when the target holds nothing, so that an increment would not do. */
+  /** True when the target holds nothing. Known for a table that has `whole`, and for one that is only appended to. */
   empty?: boolean;
   /** True when publishing may remove some of what it held. */
   clears?: boolean;
@@ -144,9 +144,6 @@ export interface Journal {
   entries(): Promise<unknown[]>;
 }
 
-/** Reads tables that are already described. */
-export type Reading = Omit<Source, "describe">;
-
 /**
  * May connect at once, and reports a failure on first use. Any method may run twice, at the same time, late, or die halfway.
  * Nothing that a reader of the destination can see changes before `publish`, except by `before` and in `direct` targets.
@@ -201,9 +198,6 @@ export interface Destination {
 
   /** The receipts of what `direct` targets show. After `withdraw`, the slot adds no more. */
   visible?(load: Load): Promise<Receipt[]>;
-
-  /** Reads the destination's own rows, with no right to write. Closed with the destination. */
-  readBack?(): Reading;
 
   /** Removes all that the run staged, in any generation, and nothing that it published. */
   discard(load: Load): Promise<void>;

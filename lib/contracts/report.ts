@@ -1,5 +1,6 @@
 import type { PublishedFile } from "./destination.ts";
 import type { ErrorKind } from "./errors.ts";
+import type { Verification } from "./verification.ts";
 
 export type RunStatus = "new" | "pending" | "booting" | "running" | "succeeded" | "failed" | "stopped";
 
@@ -36,6 +37,8 @@ export interface Counts {
 export interface RunReport extends Counts {
   runId: string;
   job: string;
+  /** A run that verifies writes nothing, and fails on a difference. */
+  kind: "load" | "verify";
   status: RunStatus;
   error: string | null;
   errorKind: ErrorKind | null;
@@ -44,6 +47,8 @@ export interface RunReport extends Counts {
   consistency: Consistency | null;
   resumable: boolean;
   notes: string[];
+  /** Once the two ends have been compared. A list of runs leaves it out. */
+  verification?: Verification;
   startedAt: string;
   endedAt: string | null;
 }

@@ -24,6 +24,10 @@ export interface TableVerification {
   missing: number;
   extra: number;
   changed: number;
+  /** Source rows that the job rightly left out. */
+  dirty?: number;
+  /** Destination rows that are taken not to be the job's. */
+  others?: number;
   /** False when too much differs to look at it all, so that the three counts are only the least that they can be. */
   exact: boolean;
   /** The first few. */

@@ -64,6 +64,7 @@ async function goOn(turn: Turn, deadline: Deadline): Promise<Advance | Pace> {
     // A coordinator has as much time as a worker.
     return makeDesign(turn, { single, workerMilliseconds: deadline.hard - Date.now() });
   });
+  if (turn.job.verification) return (await import("./verify/run.ts")).verifyPublished(turn, design, deadline);
   if (!(await generation.prepared.get())) {
     await (await turn.destination()).prepare(turn.load(design));
     if (await turn.run.outcome(turn.slotNumber)) return "finished";

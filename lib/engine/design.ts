@@ -33,12 +33,15 @@ export interface DesignOptions {
 /** Looks at both ends, decides what goes where, and stores the look-ups. Writes to neither end. */
 export async function design(turn: Turn, options: DesignOptions): Promise<Design> {
   const { engine, job, generation } = turn;
-  const [source, destination] = await Promise.all([turn.source(), turn.destination()]);
+  const [source, destination] = await Promise.all([
+    turn.source(),
+    job.verification ? turn.readBack() : turn.destination(),
+  ]);
   const made = await designFor({ engine, job, destination }, await source.describe(), options);
   for (const reference of secretsOf(job)) await engine.readSecret(reference);
   const hasLookups = Object.keys(job.lookups).length > 0;
   const lookups = hasLookups ? await generation.lookups.getOrCreate(() => readLookups(engine, job)) : [];
-  if (job.sensitive.blocks && job.sensitive.scan === "sample") {
+  if (job.sensitive.blocks && job.sensitive.scan === "sample" && !job.verification) {
     await (await import("./screen.ts")).refuseSensitiveSample({ engine, job, design: made, lookups });
   }
   return made;
@@ -46,7 +49,7 @@ export async function design(turn: Turn, options: DesignOptions): Promise<Design
 
 /** The part of designing that a check shares with a run. Writes nothing. */
 export async function designFor(
-  { engine, job, destination }: { engine: Engine; job: Job; destination: Destination },
+  { engine, job, destination }: { engine: Engine; job: Job; destination: Pick<Destination, "design"> },
   tables: Table[],
   options: DesignOptions,
 ): Promise<Design> {

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Deadline } from "../contracts/destination.ts";
 import { FerrylineError, toFailure } from "../contracts/errors.ts";
 import type { SlotRef } from "../contracts/runner.ts";
+import { seriesOf } from "../job/verification.ts";
 import type { Ending } from "../store/records.ts";
 import { end, endOrDoubt, tidy } from "./ending.ts";
 import type { Engine } from "./engine.ts";
@@ -61,7 +62,7 @@ async function untilFinished(ref: SlotRef, deadline: Deadline, step: () => Promi
 /** Clears the way for a new run. Holding the job's latest slot is what keeps the older runs from resuming. */
 export async function discardEarlierRuns(turn: Turn, deadline: Deadline): Promise<void> {
   const { store } = turn.engine;
-  for (const runId of await store.openRunIds(turn.job.name)) {
+  for (const runId of await store.openRunIds(seriesOf(turn.job))) {
     if (runId === turn.run.runId || !(await store.run(runId).record.get())) continue;
     const claim = await store.run(runId).lastClaim();
     if (claim.slot > turn.slotNumber) continue;

@@ -1,5 +1,6 @@
 import type { Deadline } from "../contracts/destination.ts";
 import { toFailure } from "../contracts/errors.ts";
+import { seriesOf, verifiesStaged } from "../job/verification.ts";
 import type { Ending, Outcome } from "../store/records.ts";
 import { rowsIn } from "./dirty/sets.ts";
 import { publish, type Pace } from "./finalise.ts";
@@ -47,7 +48,8 @@ export async function endUnasked(turn: Turn, ending: Ending, cause?: unknown): P
   await recordEnding(turn, { ...ending, inDoubt }, cause);
 }
 
-async function mayBePublishing({ slot, run }: Turn): Promise<boolean> {
+async function mayBePublishing({ job, slot, run }: Turn): Promise<boolean> {
+  if (job.verification) return false;
   return (await slot.verdict.get()) === "publish" || (await run.publishing.get()) === true;
 }
 
@@ -75,7 +77,7 @@ export function failedOnData(outcome: Outcome): boolean {
 export async function tidy(turn: Turn, outcome: Outcome, worked = false): Promise<void> {
   if (failedOnData(outcome)) await turn.run.discarded.create({ reason: "it failed on its data" });
   const spent = await turn.run.isSpent();
-  const openMark = turn.engine.store.openMark(turn.job.name, turn.run.runId);
+  const openMark = turn.engine.store.openMark(seriesOf(turn.job), turn.run.runId);
   if (spent && !worked && !(await openMark.get())) return release(turn);
 
   const results = await Promise.allSettled([release(turn), spent && discardStaged(turn)]);
@@ -91,6 +93,8 @@ async function release(turn: Turn): Promise<void> {
 
 /** Any generation's design serves, since a destination discards them all. */
 export async function discardStaged(turn: Turn): Promise<void> {
+  if (turn.job.verification || verifiesStaged(turn.job)) await turn.run.scratch.clear();
+  if (turn.job.verification) return;
   if (turn.job.destination.before.length > 0) await (await turn.destination()).before!.discard(turn.run.runId);
   for (let generation = turn.generationNumber; generation >= 0; generation--) {
     const design = await turn.run.generation(generation).design.get();

@@ -1,5 +1,6 @@
 import type { Destination, Journal } from "../contracts/destination.ts";
 import type { FileStore } from "../contracts/file-store.ts";
+import type { ReadBack } from "../contracts/read-back.ts";
 import type { Rows } from "../contracts/rows.ts";
 import type { Column } from "../contracts/schema.ts";
 import type { Source } from "../contracts/source.ts";
@@ -11,6 +12,7 @@ export interface Engine {
   store: RunStore;
   openSource(job: Job): Promise<Source>;
   openDestination(job: Job, journal: Journal): Promise<Destination>;
+  openReadBack(job: Job): Promise<ReadBack>;
   openFiles(link: Link): Promise<FileStore>;
   /** The bytes of a file with the default options, which any job can load. */
   encodeCsv(columns: Column[], rows: AsyncIterable<Rows>): AsyncIterable<Buffer>;

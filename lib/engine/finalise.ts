@@ -1,5 +1,6 @@
 import type { Deadline, Receipt, Sifted } from "../contracts/destination.ts";
 import { ConstraintError, FerrylineError } from "../contracts/errors.ts";
+import { verifiesStaged } from "../job/verification.ts";
 import type { Design } from "../store/records.ts";
 import { judgeCopy, recordChunks } from "./copy/records.ts";
 import { rememberCursors } from "./cursors.ts";
@@ -25,6 +26,8 @@ export async function finalise(turn: Turn, design: Design, receipts: Receipt[], 
   const sifted = siftedOf(design, siftings);
   checkLimits(turn.job.dirty, sets, receipts);
   checkCounts(turn, design, receipts, sifted);
+
+  if (verifiesStaged(turn.job)) await (await import("./verify/run.ts")).verifyStaged(turn, design, deadline);
 
   const call = turn.generation.siftCalls.at(sifted.rounds);
   // Where dirty rows are expected, looking first is cheaper than a publish that fails late and leaves dead rows behind.

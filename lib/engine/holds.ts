@@ -1,5 +1,5 @@
-import type { Reading } from "../contracts/destination.ts";
 import { FerrylineError, toFailure } from "../contracts/errors.ts";
+import type { Reading } from "../contracts/read-back.ts";
 import { HOLD_SECONDS, type Hold } from "../contracts/source.ts";
 import type { Job, Side } from "../job/job.ts";
 import type { HoldRecord } from "../store/records.ts";

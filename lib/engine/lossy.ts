@@ -11,7 +11,11 @@ const LOSSES: Loss[] = ["zeroDatesToNull", "stripNul", "round", "truncate"];
 const MOST_NAMED = 10;
 
 /** `tables` are the mapped ones. */
-export async function designWithLosses(job: Job, destination: Destination, tables: Table[]): Promise<Target[]> {
+export async function designWithLosses(
+  job: Job,
+  destination: Pick<Destination, "design">,
+  tables: Table[],
+): Promise<Target[]> {
   refuseUnknownNames(job, tables);
   const designed = await destination.design(tables.map((table) => withRoomForNulls(job, table)));
   return Promise.all(designed.map((target, index) => withLosses(job, tables[index]!, target)));

@@ -20,7 +20,10 @@ export interface Attempt {
   onProgress?: (rows: number, bytes: number) => void;
 }
 
-export type SliceReadOptions = Omit<ReadOptions, "from" | "hold">;
+/** `from` is where the split's first slice begins. */
+export interface SliceReadOptions extends Omit<ReadOptions, "hold"> {
+  onSafePlace?: (place: Position) => void;
+}
 
 /** A split's rows, at the job's pace, until the split or the time ends. Keeps `tally` up to date. */
 export async function* readSlice(
@@ -28,7 +31,7 @@ export async function* readSlice(
   subject: Subject,
   { split, from, hold, workers, deadline, signal, onProgress }: Attempt,
   tally: Tally,
-  options: SliceReadOptions,
+  { onSafePlace, ...options }: SliceReadOptions,
 ): AsyncIterable<Rows> {
   const source = await turn.reading(sideOf(subject, split.table));
   const mayStop = !subject.targets?.[split.table]!.singleWrite;
@@ -39,7 +42,12 @@ export async function* readSlice(
     return options.reject(rejected);
   };
 
-  const pieces = source.read(subject.tables[split.table]!, split, { ...options, from, hold, reject });
+  const pieces = source.read(subject.tables[split.table]!, split, {
+    ...options,
+    from: from ?? options.from,
+    hold,
+    reject,
+  });
   for await (const { data, next } of pieces) {
     signal.throwIfAborted();
     await pace(data.rowCount, sizeOf(data));
@@ -47,6 +55,7 @@ export async function* readSlice(
     tally.bytesRead += sizeOf(data);
     onProgress?.(data.rowCount, sizeOf(data));
     if (data.rowCount > 0) yield data;
+    if (next !== undefined) onSafePlace?.(next);
     if (next !== undefined && mayStop && isTimeToStop()) {
       tally.end = next;
       return;

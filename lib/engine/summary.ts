@@ -1,8 +1,9 @@
 import type { Receipt } from "../contracts/destination.ts";
 import type { Consistency } from "../contracts/report.ts";
+import type { Verification } from "../contracts/verification.ts";
 import { counted } from "../rows/rule.ts";
 import type { Design, HoldRecord, PlannedSplit, Summary } from "../store/records.ts";
-import type { RunState } from "../store/run-state.ts";
+import { VERIFY_PASS, type RunState } from "../store/run-state.ts";
 import { filesIn } from "./copy/records.ts";
 import { rowsIn } from "./dirty/sets.ts";
 
@@ -33,18 +34,28 @@ export function progressOf(splits: PlannedSplit[], receipts: Receipt[]): Progres
 export async function summarise(run: RunState): Promise<Summary> {
   const redos = await run.redos.all();
   const generation = run.generation(redos.length);
-  const [design, pages, receipts, hold, siftings, copy] = await Promise.all([
+  const verifies = (await run.record.require()).job.verification !== undefined;
+  const work = verifies ? generation.pass(VERIFY_PASS) : generation;
+  const [design, pages, receipts, hold, siftings, copy, verification] = await Promise.all([
     generation.design.get(),
-    generation.pages.all(),
-    generation.receipts(),
+    work.pages.all(),
+    work.receipts(),
     generation.holds.last(),
     generation.siftings.all(),
     generation.dirtyCopy.get(),
+    generation.verification.get(),
   ]);
   const sifted = rowsIn(siftings.flat());
   const jobRetries = await run.slot((await run.lastClaim()).slot).jobRetries.all();
   const splits = pages.flatMap((page) => page.splits);
-  const consistency = design && splits.length > 0 ? consistencyOf(design, splits, hold) : null;
+  const consistency =
+    design && splits.length > 0
+      ? consistencyOf(
+          design,
+          splits.filter(({ table }) => table < design.tables.length),
+          hold,
+        )
+      : null;
   const notes = [
     ...(design ? designNotes(design) : []),
     ...lossNotes(receipts),
@@ -63,6 +74,9 @@ export async function summarise(run: RunState): Promise<Summary> {
     filesSkipped: filesIn(receipts, "skipped"),
     consistency,
     notes: [...new Set(notes)],
+    verification,
+    // Until then, the rows of both ends count, as their bytes do.
+    ...(verifies && verification && sourceCounts(verification)),
   };
 }
 
@@ -72,6 +86,13 @@ function lossNotes(receipts: Receipt[]): string[] {
     counts.set(loss, (counts.get(loss) ?? 0) + count);
   }
   return [...counts].map(([loss, count]) => `lossy.${loss} changed ${counted(count, "value")}.`).sort();
+}
+
+function sourceCounts({ tables }: Verification): Pick<Summary, "rowsRead" | "rowsDirty"> {
+  return {
+    rowsRead: tables.reduce((sum, { sourceRows }) => sum + sourceRows, 0),
+    rowsDirty: tables.reduce((sum, { dirty = 0 }) => sum + dirty, 0),
+  };
 }
 
 export function designNotes({ tables, mappings, targets }: Design): string[] {

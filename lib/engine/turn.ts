@@ -1,5 +1,6 @@
-import type { Deadline, Destination, Load, Mandate, Reading } from "../contracts/destination.ts";
+import type { Deadline, Destination, Load, Mandate } from "../contracts/destination.ts";
 import { FerrylineError } from "../contracts/errors.ts";
+import type { ReadBack, Reading } from "../contracts/read-back.ts";
 import type { SlotRef } from "../contracts/runner.ts";
 import type { Source } from "../contracts/source.ts";
 import type { Job, Side } from "../job/job.ts";
@@ -20,6 +21,7 @@ export class Turn {
   finalising = false;
   #source: Promise<Source> | undefined;
   #destination: Promise<Destination> | undefined;
+  #readBack: Promise<ReadBack> | undefined;
 
   private constructor(engine: Engine, job: Job, run: RunState, slot: number, generation: number) {
     this.engine = engine;
@@ -55,8 +57,12 @@ export class Turn {
     return (this.#destination ??= this.engine.openDestination(this.job, this.run.journal));
   }
 
-  async reading(side: Side): Promise<Reading> {
-    return side === "source" ? this.source() : (await this.destination()).readBack!();
+  readBack(): Promise<ReadBack> {
+    return (this.#readBack ??= this.engine.openReadBack(this.job));
+  }
+
+  reading(side: Side): Promise<Reading> {
+    return side === "source" ? this.source() : this.readBack();
   }
 
   load(design: Design): Load {
@@ -73,8 +79,8 @@ export class Turn {
 
   /** Interrupts whatever the connectors are doing. Later use opens new ones. */
   async disconnect(): Promise<void> {
-    const open = [this.#source, this.#destination];
-    this.#source = this.#destination = undefined;
+    const open = [this.#source, this.#destination, this.#readBack];
+    this.#source = this.#destination = this.#readBack = undefined;
     await Promise.allSettled(open.map(async (connector) => (await connector)?.close()));
   }
 }

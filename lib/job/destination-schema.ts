@@ -79,7 +79,11 @@ export const destinationSchema = section(
       "SQL that runs once in the destination when the rows are in: inside the publishing transaction, where the system permits.",
       "database",
     ),
-    verify: defaulted(choice([false], among(true)), false, "The copy is not read back before it is published."),
+    verify: defaulted(
+      flag,
+      false,
+      "Compares the staged rows with the source, and publishes nothing if they differ. Needs a database and `staging`.",
+    ),
     path: optional(anyText, "One file, or a folder (ending in `/`) that gets parts. Relative to the link.", "files"),
     ...writingOptions,
     ...fileWritingOptions,

@@ -2,6 +2,7 @@ import type { Loss } from "../contracts/schema.ts";
 import type { Reading, Writing } from "./format-schema.ts";
 
 import type { CursorOptions, LetterCase, Rename, Shards, TableOptions } from "./tables.ts";
+import type { Verifying } from "./verification.ts";
 
 /** SQL that the user wrote, cut at its variables and macros, so that each dialect can turn those into values. */
 export type SqlTemplate = (string | { value: string })[];
@@ -72,6 +73,7 @@ export interface DestinationOptions extends FileSide, Writing {
   /** Absent: the primary key. */
   key?: string[];
   staging: boolean;
+  verify?: boolean;
   /** One statement each. */
   before: SqlTemplate[];
   after: SqlTemplate[];
@@ -106,8 +108,8 @@ export type FieldInput =
   | { sql: SqlTemplate }
   | { origin: "database" | "table" | "link" | "file" };
 
-/** `key` is what messages call a field that is not in the job's own `mapping`. */
-export type Field = FieldInput & { to?: string; convert: Converter[]; key?: string };
+/** `key` is what messages call a field that is not in the job's own `mapping`. A `timed` one holds a date macro. */
+export type Field = FieldInput & { to?: string; convert: Converter[]; key?: string; timed?: boolean };
 
 export interface Mapping {
   by: "name" | "position";
@@ -172,6 +174,7 @@ export interface Job {
   concurrency?: number;
   splitBytes: number;
   retries: { split: number; job: number };
+  verification?: Verifying;
 }
 
 export type Side = "source" | "destination";

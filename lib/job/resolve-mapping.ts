@@ -8,6 +8,8 @@ import type { ParsedJob } from "./schema.ts";
 
 const INPUTS = ["from", "value", "sql", "origin"] as const;
 
+const DATE_MACRO = /(?<!\$)\$\{\s*(dateformat|timestamp)\(/;
+
 /** Only at the very end, so that the `as` of `cast(x as text)` is not taken for it. */
 const ALIAS = /\sas\s+(?:([\p{L}_][\p{L}\d_$]*)|"((?:[^"]|"")+)"|`((?:[^`]|``)+)`)\s*$/iu;
 
@@ -57,7 +59,7 @@ async function resolveField(key: string, field: ParsedField, source: Link, expan
   for (const [index, converter] of field.convert.entries()) {
     convert.push(await resolveConverter(`${key}.convert[${index}]`, converter, expand));
   }
-  return { ...input, to, convert };
+  return { ...input, to, convert, ...(DATE_MACRO.test(JSON.stringify(field)) && { timed: true }) };
 }
 
 function splitAlias(sql: string): { sql: string; alias?: string } {

@@ -52,6 +52,15 @@ export async function resolveDestination(
   const { create, clear, onNewColumn, requireEmpty, allowEmpty, duplicates, successMarker, md5Records } = destination;
   const { link } = resolved;
   requireWritable("destination.link", resolved);
+  if (destination.verify && (isFileLink(link) || !destination.staging)) {
+    const cause = isFileLink(link)
+      ? "files cannot be read until they are published"
+      : "staging: false publishes rows as they come";
+    throw invalid(
+      "destination.verify",
+      `cannot be kept, because ${cause}. Remove it, and run ferryline verify after the job.`,
+    );
+  }
   const path = isFileLink(link) ? await resolvePath("destination.path", destination.path, resolved, expand) : undefined;
   return {
     link,
@@ -64,6 +73,7 @@ export async function resolveDestination(
     staging: destination.staging,
     before: await resolveStatements("destination.before", destination.before, expand),
     after: await resolveStatements("destination.after", destination.after, expand),
+    verify: destination.verify || undefined,
     onNewColumn,
     requireEmpty,
     allowEmpty,

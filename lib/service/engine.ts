@@ -29,6 +29,10 @@ export function createEngine(state: FileStore, keyring: Keyring, limits: Limits)
     async openFiles(link) {
       return (await connectorFor(link)).files!(await openLink(link, "destination", keyring));
     },
+    async openReadBack(job) {
+      const { link } = job.destination;
+      return (await connectorFor(link)).readBack(await openLink(link, "destination", keyring), job);
+    },
     async openDestination(job, journal) {
       const { link } = job.destination;
       return (await connectorFor(link)).destination(await openLink(link, "destination", keyring), job, journal);

@@ -1,6 +1,7 @@
 import type { CheckReport } from "../contracts/check.ts";
 import type { RunReport } from "../contracts/report.ts";
 import type { SlotRef } from "../contracts/runner.ts";
+import type { VerifyOptions } from "../job/verification.ts";
 import type { DirtyPage, DirtyRequest } from "./dirty-pages.ts";
 
 export interface StartRequest {
@@ -14,11 +15,15 @@ export interface StartRequest {
   plannedAt?: string;
 }
 
+export type VerifyRequest = StartRequest & Partial<VerifyOptions>;
+
 /** What users can do, locally or on a stack. Arguments and answers are plain JSON. */
 export interface Operations {
   start(request: StartRequest): Promise<SlotRef>;
   /** Writes nothing. What would block a run is in the report; only an invalid job throws. */
   check(request: StartRequest): Promise<CheckReport>;
+  /** Starts a run that compares the job's two ends, and writes to neither. */
+  verify(request: VerifyRequest): Promise<SlotRef>;
   resume(runId: string): Promise<SlotRef>;
   /** Answers once the run has ended, or, when it is too late to stop it and publishing takes long, before that. */
   stop(runId: string): Promise<RunReport>;

@@ -3,6 +3,7 @@ import type { Runner } from "../contracts/runner.ts";
 import { DRIVER_GONE } from "../engine/discard.ts";
 import { failedOnData } from "../engine/ending.ts";
 import { summarise } from "../engine/summary.ts";
+import { seriesOf } from "../job/verification.ts";
 import type { RunStore } from "../store/run-store.ts";
 import { isLive } from "./slots.ts";
 
@@ -25,11 +26,12 @@ export async function reportOf(store: RunStore, runner: Runner, runId: string): 
     (status === "failed" || status === "stopped") &&
     !discarded &&
     !(outcome && failedOnData(outcome)) &&
-    (await store.slotsOf(job.name).last())?.runId === runId;
+    (await store.slotsOf(seriesOf(job)).last())?.runId === runId;
 
   return {
     runId,
     job: job.name,
+    kind: job.verification ? "verify" : "load",
     status,
     ...summary,
     rowsWritten: orphaned && job.destination.staging ? 0 : summary.rowsWritten,

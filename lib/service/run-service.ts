@@ -11,11 +11,12 @@ import { endUnasked } from "../engine/ending.ts";
 import type { Engine } from "../engine/engine.ts";
 import { Turn } from "../engine/turn.ts";
 import type { Job, Side, TypedPasswords } from "../job/job.ts";
+import { seriesOf, verifyingJob } from "../job/verification.ts";
 import type { Claim, Ending } from "../store/records.ts";
 import type { RunState } from "../store/run-state.ts";
 import { passwordVariable, requireSecrets, type Keyring } from "./credentials.ts";
 import { dirtyPage, type DirtyPage, type DirtyRequest } from "./dirty-pages.ts";
-import type { Operations, StartRequest } from "./operations.ts";
+import type { Operations, StartRequest, VerifyRequest } from "./operations.ts";
 import { reportOf } from "./report.ts";
 import { claimSlot, isLive } from "./slots.ts";
 
@@ -38,7 +39,7 @@ export function briefDeadline(): Deadline {
 
 export async function discardRun({ engine, runner }: Host, runId: string, reason: string): Promise<void> {
   const run = engine.store.run(runId);
-  const jobName = (await run.record.require()).job.name;
+  const jobName = seriesOf((await run.record.require()).job);
   const latest = await engine.store.slotsOf(jobName).last();
   // Taking the job's next slot shuts out a resume.
   if (latest?.runId === runId && !(await run.isSpent())) {
@@ -61,14 +62,22 @@ export class RunService implements Operations {
   }
 
   async start(request: StartRequest): Promise<SlotRef> {
-    const { engine, runner } = this.#host;
+    const now = new Date();
+    return this.#begin(await this.#accept(request, now), now);
+  }
+
+  async verify({ ignore = [], allowExtra = false, ...request }: VerifyRequest): Promise<SlotRef> {
     const now = new Date();
     const job = await this.#accept(request, now);
+    return this.#begin(verifyingJob(job, { ignore, allowExtra }, request.plannedAt !== undefined), now);
+  }
 
+  async #begin(job: Job, now: Date): Promise<SlotRef> {
+    const { engine, runner } = this.#host;
     const runId = newRunId(now);
-    const claim = await claimSlot(engine.store, runner, { jobName: job.name, runId, driven: true });
+    const claim = await claimSlot(engine.store, runner, { jobName: seriesOf(job), runId, driven: true });
     const run = engine.store.run(runId);
-    await Promise.all([run.claim(claim.slot).create(claim), engine.store.openMark(job.name, runId).create(true)]);
+    await Promise.all([run.claim(claim.slot).create(claim), engine.store.openMark(seriesOf(job), runId).create(true)]);
     await run.record.create({ runId, job, startedAt: now.toISOString() });
     return this.#launch(claim);
   }
@@ -94,7 +103,7 @@ export class RunService implements Operations {
 
     const last = await run.lastClaim();
     const claim = await claimSlot(engine.store, runner, {
-      jobName: job.name,
+      jobName: seriesOf(job),
       runId,
       driven: true,
       mayFollow: (previous) => {
@@ -136,7 +145,7 @@ export class RunService implements Operations {
 
   async discard(runId: string): Promise<RunReport> {
     const { job } = await this.#reopen(runId);
-    const isOpen = (): Promise<true | undefined> => this.#host.engine.store.openMark(job.name, runId).get();
+    const isOpen = (): Promise<true | undefined> => this.#host.engine.store.openMark(seriesOf(job), runId).get();
     if (await isOpen()) {
       await this.#requirePasswords(job, ["destination"]);
       await discardRun(this.#host, runId, "a user asked for it").catch(async (error: unknown) => {
@@ -155,7 +164,9 @@ export class RunService implements Operations {
   async runs(limit: number): Promise<RunReport[]> {
     const { engine, runner } = this.#host;
     const runIds = (await engine.store.runIds()).slice(0, limit);
-    return pMap(runIds, (runId) => reportOf(engine.store, runner, runId), { concurrency: 8 });
+    const reports = await pMap(runIds, (runId) => reportOf(engine.store, runner, runId), { concurrency: 8 });
+    // Together they could be more than a function may answer.
+    return reports.map((report) => ({ ...report, verification: undefined }));
   }
 
   async dirty({ runId, from }: DirtyRequest): Promise<DirtyPage> {

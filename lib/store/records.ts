@@ -5,6 +5,7 @@ import type { Reject } from "../contracts/rows.ts";
 import type { SlotRef } from "../contracts/runner.ts";
 import type { Table } from "../contracts/schema.ts";
 import type { Hold, Position, Sizing, Split } from "../contracts/source.ts";
+import type { Verification } from "../contracts/verification.ts";
 import type { Job, Side } from "../job/job.ts";
 import type { MappingPlan } from "../mapping/plan.ts";
 
@@ -125,6 +126,7 @@ export interface Summary extends Counts {
   bytesEstimated: number;
   consistency: Consistency | null;
   notes: string[];
+  verification?: Verification;
 }
 
 /** Why a slot ends without publishing. */

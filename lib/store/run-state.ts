@@ -4,6 +4,7 @@ import type { Journal, Receipt } from "../contracts/destination.ts";
 import type { FileStore } from "../contracts/file-store.ts";
 import type { SplitRef } from "../contracts/runner.ts";
 import type { Position } from "../contracts/source.ts";
+import type { Verification } from "../contracts/verification.ts";
 import type { Side } from "../job/job.ts";
 import { Entry, Sequence } from "./entry.ts";
 import { valuesIn } from "./listing.ts";
@@ -24,6 +25,7 @@ import type {
   RunRecord,
   Whereabouts,
 } from "./records.ts";
+import { Scratch } from "./scratch.ts";
 
 abstract class Folder {
   protected readonly files: FileStore;
@@ -103,7 +105,15 @@ export abstract class WorkState extends Folder {
 
 export class PassState extends WorkState {
   readonly definition = this.entry<Pass>("pass");
+
+  /** What the coordinator has made of the results so far. */
+  progress<T>(): Sequence<T> {
+    return this.sequence("progress");
+  }
 }
+
+/** The pass that reads both ends whole. In a run that only verifies, its progress is the run's. */
+export const VERIFY_PASS = "verify";
 
 /** What belongs to one attempt at the whole load. It carries over to a resume. */
 export class GenerationState extends WorkState {
@@ -114,6 +124,7 @@ export class GenerationState extends WorkState {
   readonly #destinationHolds = this.sequence<HoldRecord>("destination-hold");
   /** Decides between going on to publish and a worker's call for a redo. */
   readonly moved = this.entry<"whole" | "void">("moved");
+  readonly verification = this.entry<Verification>("verification");
   readonly settled = this.entry<true>("settled");
   readonly publishProgress = this.sequence<Position>("publish");
   /** Entry n is the broken constraint that calls for round n of sifting. */
@@ -162,6 +173,7 @@ export class GenerationState extends WorkState {
 export class RunState extends Folder {
   readonly runId: string;
   readonly record: Entry<RunRecord>;
+  readonly scratch: Scratch;
   /** Entry n voids generation n, so the length is the current generation. */
   readonly redos = this.sequence<Redo>("redo");
   /** Written before the first call to publish, in any slot. */
@@ -179,6 +191,7 @@ export class RunState extends Folder {
   constructor(files: FileStore, runId: string) {
     super(files, `state/${runId}/`);
     this.runId = runId;
+    this.scratch = new Scratch(files, runId);
     this.record = new Entry(files, `runs/${runId}.json`);
   }
 

@@ -26,6 +26,7 @@ export function fileConnector(openStore: (link: OpenLink) => FileStore): Connect
       if (format === "binary") return new CopyDestination(store, job, journal, key);
       return new FileDestination(store, formatToWrite(job.destination), job, journal);
     },
+    readBack: async (link, job) => new (await import("./read-back.ts")).FileReadBack(openStore(link), job),
     files: openStore,
   };
 }

@@ -7,5 +7,6 @@ export function sqlConnector(dialect: Dialect): Connector {
   return {
     source: (link, job, memory) => new SqlSource(dialect, link, job, memory),
     destination: (link, job) => new SqlDestination(dialect, link, job),
+    readBack: async (link, job) => new (await import("./read-back.ts")).SqlReadBack(dialect, link, job),
   };
 }

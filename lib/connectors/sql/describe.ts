@@ -37,13 +37,13 @@ export async function describeSource(reader: Reader, dialect: Dialect, job: Job)
     const sql = renderSql(query, dialect.syntax, "source.query");
     const from = `(${sql}) AS ${dialect.syntax.name("query")}`;
     const columns = await reader.queryColumns(from);
-    return [await describe(reader, dialect, job, { name: job.name, columns, from, query: sql })];
+    return [await describeTable(reader, dialect, job, { name: job.name, columns, from, query: sql })];
   }
 
   const describeRelation = (relation: Relation, alone: boolean): Promise<SqlTable> => {
     // Where heirs may be copied as tables of their own, their rows must not also come with their parent's.
     const from = (relation.hasHeirs && !alone ? "ONLY " : "") + qualified(dialect.syntax, relation);
-    return describe(reader, dialect, tableJob(job, relation), { ...relation, from, relation });
+    return describeTable(reader, dialect, tableJob(job, relation), { ...relation, from, relation });
   };
   if (table !== undefined) {
     const relation = await findRelation(reader, table);
@@ -67,7 +67,12 @@ interface Subject {
   relation?: Relation;
 }
 
-async function describe(reader: Reader, { syntax, family }: Dialect, job: Job, subject: Subject): Promise<SqlTable> {
+export async function describeTable(
+  reader: Reader,
+  { syntax, family }: Dialect,
+  job: Job,
+  subject: Subject,
+): Promise<SqlTable> {
   const { name, from, query, relation } = subject;
   const columns: Column[] = subject.columns.map(({ name, type, nullable, native }) => ({
     name,

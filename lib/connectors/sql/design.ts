@@ -5,7 +5,8 @@ import type { Column, Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
 import { renamed } from "../../job/tables.ts";
 import { refuseCascades } from "./clearing.ts";
-import type { Dialect, TableName, Writer } from "./dialect.ts";
+import type { Dialect, Relation, TableName, Writer } from "./dialect.ts";
+import { conditionOf } from "./errors.ts";
 import { existingTarget, hasRows } from "./existing-target.ts";
 import type { ModeDetail } from "./merging.ts";
 import { existingTableMode, newTableMode, refuseLinkedDirect, withJobsKey } from "./mode-design.ts";
@@ -41,7 +42,7 @@ export async function designTargets(writer: Writer, dialect: Dialect, job: Job, 
     sources.set(place, table);
     targets.push({
       ...target,
-      ...(table.whole && (await emptiness(writer, dialect, target))),
+      ...(await emptiness(writer, dialect, job, table, target)),
       encoding: target.direct && target.detail.merge ? undefined : writer.encodingFor(table, target.columns),
     });
   }
@@ -59,21 +60,50 @@ function nameFor({ keepsSchemas, family }: Dialect, job: Job, source: Table): { 
   return { schema: parsed.schema ?? schema ?? ownSchema, name: parsed.name };
 }
 
-/** An increment is of no use to a table that has lost the rows before it. */
-async function emptiness(writer: Writer, { syntax }: Dialect, target: SqlTarget): Promise<Partial<SqlTarget>> {
+/**
+ * An increment is of no use to a table that has lost the rows before it. And after appending to an empty table, `verify`
+ * knows that all its rows are the job's.
+ */
+async function emptiness(
+  writer: Writer,
+  { syntax }: Dialect,
+  job: Job,
+  source: Table,
+  target: SqlTarget,
+): Promise<Partial<SqlTarget>> {
   const { table, definition } = target.detail;
+  const { clear, onConflict, requireEmpty } = job.destination;
+  if (!source.whole) {
+    if (definition || requireEmpty) return { empty: true };
+    if (clear !== "none" || onConflict !== "dirty") return {};
+    // Appending takes no right to read.
+    const ifDenied = (error: unknown): boolean | Promise<never> =>
+      conditionOf(error) === "denied" || Promise.reject(error as Error);
+    return { empty: !(await hasRows(writer, syntax, table).catch(ifDenied)) };
+  }
   if (!definition && (await hasRows(writer, syntax, table))) return {};
   return { empty: true, notes: [...target.notes, `${target.name} holds no rows, so the watermark is set aside.`] };
 }
 
-async function designTarget(writer: Writer, dialect: Dialect, job: Job, source: Table): Promise<SqlTarget> {
+/** Where a source's table goes, and what is there now. */
+export async function findTarget(
+  writer: Writer,
+  dialect: Dialect,
+  job: Job,
+  source: Table,
+): Promise<{ table: TableName; relation?: Relation }> {
   const { table: given } = job.destination;
   const wanted = given === undefined ? nameFor(dialect, job, source) : parseTableName(given);
   const relation = given === undefined ? await writer.relation(wanted) : await findRelation(writer, given);
+  const { schema = writer.defaultSchema, name } = relation ?? wanted;
+  return { table: { schema, name }, relation };
+}
+
+async function designTarget(writer: Writer, dialect: Dialect, job: Job, source: Table): Promise<SqlTarget> {
+  const { table, relation } = await findTarget(writer, dialect, job, source);
   if (relation) {
     const target = await existingTarget(writer, dialect, job, source, relation);
     return existingTableMode(writer, dialect.syntax, job, source, relation, target);
   }
-  const table = { schema: wanted.schema ?? writer.defaultSchema, name: wanted.name };
   return newTableMode(job, source, await newTarget(writer, job, withJobsKey(job, source), table));
 }

@@ -14,6 +14,7 @@ import type {
 } from "../../contracts/source.ts";
 import type { Job } from "../../job/job.ts";
 import { tableJob } from "../../job/tables.ts";
+import { verifiesStaged } from "../../job/verification.ts";
 import { withholdsValues } from "../../mapping/private-columns.ts";
 import { batchOf } from "../../rows/batch.ts";
 import { describeSource, type SqlTable } from "./describe.ts";
@@ -56,8 +57,8 @@ export class SqlSource implements Source {
 
   async hold(tables: SqlTable[], sizing: Sizing): Promise<Hold | undefined> {
     const { consistency, link, shards } = this.#job.source;
-    if (consistency === "none" || (tables.length === 1 && !shards && cutOf(tables[0]!, sizing, true) === "whole"))
-      return undefined;
+    const isReadOnce = tables.length === 1 && !shards && !verifiesStaged(this.#job);
+    if (consistency === "none" || (isReadOnce && cutOf(tables[0]!, sizing, true) === "whole")) return undefined;
     const hold = await (await this.#reader.get()).snapshots?.take();
     if (!hold && consistency === "required" && tables.length > 1) {
       throw new FerrylineError(

@@ -24,6 +24,14 @@ export function claimOn({ name }: TableName): string {
   return digest(name, 12);
 }
 
+function prefixOf({ runId }: Load): string {
+  return OWN_PREFIX + runId.replaceAll("-", "_");
+}
+
+export function workTableOf(load: Load, { detail: { table } }: SqlTarget): TableName {
+  return { schema: table.schema, name: `${prefixOf(load)}_${claimOn(table)}_${load.generation}` };
+}
+
 /** A run's own tables in the destination: one work table for each target, and a control table of receipts and verdict. */
 export class WorkArea {
   readonly writer: Writer;
@@ -42,7 +50,7 @@ export class WorkArea {
     this.syntax = syntax;
     this.load = load;
     this.targets = load.targets as SqlTarget[];
-    this.prefix = OWN_PREFIX + load.runId.replaceAll("-", "_");
+    this.prefix = prefixOf(load);
     this.schemas = earlySchema ? [earlySchema] : [...new Set(this.targets.map(({ detail }) => detail.table.schema))];
     this.controlName = earlySchema ? `${this.prefix}_before` : this.prefix;
     this.control = qualified(syntax, { schema: this.schemas[0]!, name: this.controlName });
@@ -54,8 +62,8 @@ export class WorkArea {
     );
   }
 
-  workTable({ detail: { table } }: SqlTarget): TableName {
-    return { schema: table.schema, name: `${this.prefix}_${claimOn(table)}_${this.load.generation}` };
+  workTable(target: SqlTarget): TableName {
+    return workTableOf(this.load, target);
   }
 
   targetFor({ schema, name }: TableName): SqlTarget | undefined {

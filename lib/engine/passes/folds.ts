@@ -17,14 +17,10 @@ export interface PassSlice<Input> {
 /** Answers plain JSON, which is stored and which the coordinator reads for all slices at once: keep it small. */
 export type Fold<Input, Result> = (slice: PassSlice<Input>) => Promise<Result>;
 
-const countRows: Fold<never, null> = async (slice) => {
-  for await (const _ of slice.read({ reject: () => Promise.resolve() }));
-  return null;
-};
-
 /** Each loads on first use. */
 const FOLDS = {
-  count: () => Promise.resolve(countRows),
+  print: async () => (await import("../verify/folds.ts")).printSlice,
+  seek: async () => (await import("../verify/folds.ts")).seekRows,
 } satisfies Record<string, () => Promise<Fold<never, unknown>>>;
 
 export type FoldName = keyof typeof FOLDS;

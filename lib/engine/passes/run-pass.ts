@@ -1,6 +1,6 @@
 import type { Deadline, Receipt } from "../../contracts/destination.ts";
 import type { Advance } from "../../contracts/runner.ts";
-import type { Pass } from "../../store/records.ts";
+import type { Pass, PlannedSplit } from "../../store/records.ts";
 import { sizingFor } from "../design.ts";
 import { plan } from "../plan.ts";
 import { nextRound } from "../rounds.ts";
@@ -20,6 +20,8 @@ export class PassUnderWay extends Error {
 
 export interface PassRequest<Input> extends Omit<Pass<Input>, "fold" | "sizing" | "concurrency"> {
   fold: FoldName;
+  /** To read only these, which an earlier pass of the generation planned. */
+  splits?: PlannedSplit[];
 }
 
 export interface Passed<Input, Result> {
@@ -40,7 +42,8 @@ export async function runPass<Input, Result>(
 ): Promise<Passed<Input, Result>> {
   const state = turn.generation.pass(name);
   const pass = await state.definition.getOrCreate(async () => {
-    const request = await define();
+    const { splits, ...request } = await define();
+    if (splits) await state.pages.at(0).create({ first: 0, splits });
     const single = (await turn.run.redos.all()).some((redo) => redo.inSequence);
     const options = { single, workerMilliseconds: deadline.hard - Date.now() };
     return { ...request, ...sizingFor(turn, request.tables, options) };

@@ -1,0 +1,77 @@
+import type { Journal, Load, Target } from "../../contracts/destination.ts";
+import type { FileInfo, FileStore, ListOptions } from "../../contracts/file-store.ts";
+import type { CopyRequest, ReadBack } from "../../contracts/read-back.ts";
+import type { Rows } from "../../contracts/rows.ts";
+import type { Table } from "../../contracts/schema.ts";
+import type { Piece, Position, ReadOptions, Sizing, Split } from "../../contracts/source.ts";
+import { formatToWrite } from "../../formats/formats.ts";
+import type { Job } from "../../job/job.ts";
+import { FileDestination } from "./destination.ts";
+import { exportsAt, locationOf } from "./layout.ts";
+import { runIdOfPart, type Place } from "./names.ts";
+import { FileSource } from "./source.ts";
+
+type ExportTable = Table<{ place: Place; own: unknown }>;
+
+const NO_JOURNAL: Journal = { add: () => Promise.resolve(), entries: () => Promise.resolve([]) };
+
+/** Reads what exports have published. Staged uploads cannot be read. */
+export class FileReadBack implements ReadBack {
+  readonly #store: FileStore;
+  readonly #job: Job;
+
+  constructor(store: FileStore, job: Job) {
+    this.#store = store;
+    this.#job = job;
+  }
+
+  design(tables: Table[]): Promise<Target[]> {
+    const destination = { ...this.#job.destination, duplicates: "replace" as const };
+    return new FileDestination(
+      this.#store,
+      formatToWrite(destination),
+      { ...this.#job, destination },
+      NO_JOURNAL,
+    ).design(tables);
+  }
+
+  async describe(load: Load, request: CopyRequest): Promise<ExportTable | undefined> {
+    const place = load.targets[request.table]!.detail as Place;
+    if ((await exportsAt(this.#store, place)).length === 0) return undefined;
+    const table = (await this.#sourceAt(place).describe())[0]!;
+    return { ...table, whole: undefined, detail: { place, own: table.detail } };
+  }
+
+  splits(table: ExportTable, sizing: Sizing, options: { from?: Position }): AsyncIterable<Piece<Split>> {
+    return this.#sourceAt(table.detail.place).splits({ ...table, detail: table.detail.own }, sizing, options);
+  }
+
+  read(table: ExportTable, split: Split, options: ReadOptions): AsyncIterable<Piece<Rows>> {
+    return this.#sourceAt(table.detail.place).read({ ...table, detail: table.detail.own }, split, options);
+  }
+
+  close(): Promise<void> {
+    this.#store.close();
+    return Promise.resolve();
+  }
+
+  #sourceAt(place: Place): FileSource {
+    const { format, compression, csv } = this.#job.destination;
+    return new FileSource(showingOnly(this.#store, place), { format, compression, csv, path: locationOf(place) });
+  }
+}
+
+/** A folder may also hold a marker, and other tables' parts. */
+function showingOnly(store: FileStore, place: Place): FileStore {
+  if ("file" in place) return store;
+  async function* list(folder: string, options?: ListOptions): AsyncIterable<FileInfo> {
+    for await (const file of store.list(folder, options))
+      if ("folder" in place && runIdOfPart(place, file.path)) yield file;
+  }
+  return new Proxy(store, {
+    get(_, name): unknown {
+      const member: unknown = name === "list" ? list : Reflect.get(store, name);
+      return typeof member === "function" ? member.bind(store) : member;
+    },
+  });
+}

@@ -1,0 +1,130 @@
+import type { OpenLink } from "../../contracts/connector.ts";
+import type { Load } from "../../contracts/destination.ts";
+import type { CopyRequest, ReadBack } from "../../contracts/read-back.ts";
+import type { Rows } from "../../contracts/rows.ts";
+import type { Table } from "../../contracts/schema.ts";
+import type { Hold, Piece, Position, ReadOptions, Sizing, Split } from "../../contracts/source.ts";
+import type { Job, SqlTemplate } from "../../job/job.ts";
+import { matchName } from "../../mapping/names.ts";
+import { describeTable, type SqlTable } from "./describe.ts";
+import { findTarget, type SqlTarget } from "./design.ts";
+import type { Dialect, Reader, Writer } from "./dialect.ts";
+import { LazySession } from "./lazy-session.ts";
+import { matchColumns, refuseIncompatible } from "./match-columns.ts";
+import { qualified } from "./names.ts";
+import { SqlSource } from "./source.ts";
+import type { SplitDetail } from "./splits.ts";
+import { workTableOf } from "./work-area.ts";
+
+const NO_MEMORY = { async *cursors(): AsyncIterable<never> {} };
+
+/** A job that reads the destination with nothing mapped. */
+function readingJob(job: Job, where: SqlTemplate | undefined): Job {
+  return {
+    ...job,
+    source: { link: job.destination.link, consistency: "best", where },
+    mapping: { ...job.mapping, fields: [], exclude: [] },
+    destination: { ...job.destination, verify: false },
+    perTable: undefined,
+  };
+}
+
+/** Reads a destination's tables as any source's are read. A staged table is `pinned`, since nothing changes it. */
+export class SqlReadBack implements ReadBack {
+  readonly #dialect: Dialect;
+  readonly #job: Job;
+  readonly #clear: SqlTemplate | undefined;
+  readonly #source: SqlSource;
+  readonly #reader: LazySession<Reader>;
+  /** It is only asked about names and columns. */
+  readonly #writer: LazySession<Writer>;
+
+  constructor(dialect: Dialect, link: OpenLink, job: Job) {
+    const { clear } = job.destination;
+    this.#dialect = dialect;
+    this.#job = job;
+    this.#clear = typeof clear === "string" ? undefined : clear.where;
+    this.#source = new SqlSource(dialect, link, readingJob(job, this.#clear), NO_MEMORY);
+    this.#reader = new LazySession(() => dialect.openReader(link, "UTC"), true);
+    this.#writer = new LazySession(() => dialect.openWriter(link), true);
+  }
+
+  async design(tables: Table[]): Promise<SqlTarget[]> {
+    const writer = await this.#writer.get();
+    const { destination } = this.#job;
+    // A column that a run would have added must be there by now.
+    const job =
+      destination.onNewColumn === "add"
+        ? { ...this.#job, destination: { ...destination, onNewColumn: "fail" as const } }
+        : this.#job;
+    const targets: SqlTarget[] = [];
+    for (const source of tables) {
+      const { table, relation } = await findTarget(writer, this.#dialect, job, source);
+      const { columns } = relation ? await matchColumns(writer, job, source, relation) : source;
+      refuseIncompatible(source, table.name, columns);
+      const address = relation?.address;
+      targets.push({
+        name: table.name,
+        address,
+        columns,
+        singleWrite: false,
+        wipes: false,
+        notes: [],
+        detail: { table },
+      });
+    }
+    await this.#writer.drop();
+    return targets;
+  }
+
+  async describe(load: Load, { table, rows, columns, hidden }: CopyRequest): Promise<SqlTable | undefined> {
+    const target = load.targets[table] as SqlTarget;
+    const isStaged = rows === "staged";
+    const reader = await this.#reader.get();
+    const found = await reader.relation(isStaged ? workTableOf(load, target) : target.detail.table);
+    if (!found) return undefined;
+
+    const splitKey = found.splitKey.some((name) => hidden.includes(name)) ? [] : found.splitKey;
+    const wanted = new Set([...columns, ...splitKey]);
+    const relation = { ...found, splitKey, columns: found.columns.filter(({ name }) => wanted.has(name)) };
+    // Heirs are then targets of their own.
+    const only = relation.hasHeirs && this.#job.source.tables ? "ONLY " : "";
+    const from = only + qualified(this.#dialect.syntax, relation);
+    const where =
+      rows === "cleared" ? this.#clear : rows === "kept" ? ["(", ...this.#clear!, "\n) IS NOT TRUE"] : undefined;
+    const subject = { name: target.name, columns: relation.columns, from, relation };
+    const described = await describeTable(reader, this.#dialect, readingJob(this.#job, where), subject);
+
+    const { merge, definition, loadedKey } = target.detail;
+    const named = this.#job.destination.key?.map((name) => columns[matchName(name, columns) ?? -1] ?? name);
+    return { ...described, key: named ?? merge?.key ?? definition?.key ?? loadedKey ?? found.key, pinned: isStaged };
+  }
+
+  async hold(tables: SqlTable[], sizing: Sizing): Promise<Hold | undefined> {
+    return tables.every(({ pinned }) => pinned) ? undefined : this.#source.hold(tables, sizing);
+  }
+
+  renew(hold: Hold): Promise<Hold> {
+    return this.#source.renew(hold);
+  }
+
+  release(hold: Hold): Promise<void> {
+    return this.#source.release(hold);
+  }
+
+  outlivesHold(table: SqlTable, sizing: Sizing): boolean {
+    return this.#source.outlivesHold(table, sizing);
+  }
+
+  splits(table: SqlTable, sizing: Sizing, options: { held: boolean; from?: Position }): AsyncIterable<Piece<Split>> {
+    return this.#source.splits(table, sizing, { ...options, held: options.held || table.pinned });
+  }
+
+  read(table: SqlTable, split: Split<SplitDetail>, options: ReadOptions): AsyncIterable<Piece<Rows>> {
+    return this.#source.read(table, split, options);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#source.close(), this.#reader.close(), this.#writer.close()]);
+  }
+}

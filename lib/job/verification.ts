@@ -1,0 +1,38 @@
+import type { Job } from "./job.ts";
+import { hasCursor } from "./tables.ts";
+
+export interface VerifyOptions {
+  /** Columns that are not compared: `COLUMN` or `TABLE.COLUMN`. */
+  ignore: string[];
+  /** The destination may hold rows that the source lacks, whatever the job does. */
+  allowExtra: boolean;
+}
+
+/** Marks the job of a run that only compares its two ends. */
+export interface Verifying extends VerifyOptions {
+  /** Each run loads only what is new. */
+  incremental: boolean;
+  /** Whether the job's macros give what they gave when the rows were loaded. */
+  timeKnown: boolean;
+}
+
+/** The job as a run that verifies it reads it: all of the source, whatever earlier runs have taken. */
+export function verifyingJob(job: Job, options: VerifyOptions, isTimeGiven: boolean): Job {
+  const incremental = hasCursor(job);
+  return {
+    ...job,
+    source: { ...job.source, cursor: undefined },
+    perTable: job.perTable?.map((table) => ({ ...table, cursor: undefined })),
+    verification: { ...options, incremental, timeKnown: isTimeGiven && !incremental },
+  };
+}
+
+/** Whether a load reads its source a second time, to compare it with what is staged. */
+export function verifiesStaged({ destination, verification }: Job): boolean {
+  return destination.verify === true && !verification;
+}
+
+/** Runs of one series follow and replace each other. Verifying has its own, and so leaves a job's stopped run alone. */
+export function seriesOf({ name, verification }: Job): string {
+  return verification ? `${name} (verify)` : name;
+}
