@@ -9,6 +9,7 @@ import { ensureEnvironments } from "../test/testbed/environments.ts";
 import { isMariadbInstalled, startMariadb, startMysql } from "../test/testbed/servers/mysql.ts";
 import { startPostgres } from "../test/testbed/servers/postgres.ts";
 import { features } from "./features.ts";
+import { merges } from "./merges.ts";
 import { fillMariadb, paths, postgresFingerprint, type Bed, type Outcome } from "./paths.ts";
 import { ferryline, psql, shell, type Timing } from "./shell.ts";
 import { smallTable, tables, type BenchTable } from "./tables.ts";
@@ -85,7 +86,7 @@ function printHead(title: string, ...names: string[]): void {
 
 async function timePaths(bed: Bed, table: BenchTable): Promise<void> {
   printHead(table.name, "path", "peer", "peer, s", "Ferryline, s", "times as fast", "target", "peak MB");
-  for (const path of paths.filter(isChosen)) {
+  for (const path of [...paths, ...(table.name === "orders" ? merges : [])].filter(isChosen)) {
     if (path.needsPgloader && !bed.mariadbSource) continue;
     const contest = await path.set(bed, table);
     const { floor } = contest;

@@ -91,7 +91,9 @@ function keyProofs(area: WorkArea, { target, foreignKeys }: Linked): Action[] {
   const names = (some: string[]): string[] => some.map((name) => syntax.name(name));
   const { table, merge, loadedKey = [], clear } = target.detail;
   const own = names(merge?.key ?? loadedKey);
-  const isWritten = own.length > 0 && clear !== ALWAYS ? among(own, keysOf(own, workOf(area, target))) : ALWAYS;
+  // DISTINCT has MariaDB copy the keys, which gives them an index.
+  const staged = keysOf(own, workOf(area, target), ALWAYS, "DISTINCT");
+  const isWritten = own.length > 0 && clear !== ALWAYS ? among(own, staged) : ALWAYS;
   return foreignKeys.map(({ name, columns, parent, parentColumns }) => {
     const keys = names(columns);
     const isOrphan = [
