@@ -9,6 +9,7 @@ import { ensureEnvironments } from "../test/testbed/environments.ts";
 import { isMariadbInstalled, startMariadb, startMysql } from "../test/testbed/servers/mysql.ts";
 import { startPostgres } from "../test/testbed/servers/postgres.ts";
 import { features } from "./features.ts";
+import { fileContests, fileCopies } from "./files.ts";
 import { merges } from "./merges.ts";
 import { fillMariadb, paths, postgresFingerprint, type Bed, type Outcome } from "./paths.ts";
 import { ferryline, psql, shell, type Timing } from "./shell.ts";
@@ -119,6 +120,21 @@ async function timeFeatures(bed: Bed): Promise<void> {
   }
 }
 
+async function timeFiles(folder: string): Promise<void> {
+  const chosen = fileCopies.filter(isChosen);
+  if (chosen.length === 0) return;
+  printHead("Files, with MD5", "copy", "rclone, s", "Ferryline, s", "times as fast", "target", "peak MB");
+  for await (const contest of fileContests(chosen, folder)) {
+    const [theirs, ours] = (await inTurns(
+      () => checked(contest, "rclone", () => contest.theirs()),
+      () => checked(contest, "Ferryline", () => contest.ours()),
+    )) as [Timing[], Timing[]];
+    const ratio = median(theirs) / median(ours);
+    const peak = Math.max(...ours.map(({ peakMegabytes }) => peakMegabytes!));
+    printRow(contest.name, median(theirs), median(ours), ratio, ratio < 1 ? "1, missed" : "1", peak.toFixed(0));
+  }
+}
+
 const hasPgloader = isMariadbInstalled() && spawnSync("pgloader", ["--version"]).status === 0;
 if (!hasPgloader) console.log("MySQL to PostgreSQL is skipped: it needs pgloader and MariaDB installed.");
 if (!tables.some(({ name }) => name === "orders"))
@@ -142,6 +158,7 @@ try {
     mariadbSource: mariadb && (await createDatabaseOn("mariadb", mariadb.address)),
   };
   await timeSmallJob(bed);
+  await timeFiles(folder);
   for (const table of tables.filter(({ name }) => new RegExp(flags.table).test(name))) {
     await create(bed, table.sql);
     if (bed.mariadbSource) await fillMariadb(bed, table);

@@ -1,5 +1,5 @@
 import { readdir } from "node:fs/promises";
-import { ListMultipartUploadsCommand } from "@aws-sdk/client-s3";
+import { ListMultipartUploadsCommand, ListPartsCommand } from "@aws-sdk/client-s3";
 import { expect, onTestFinished } from "vitest";
 import { FileSource } from "../../lib/connectors/files/source.ts";
 import { LocalStore } from "../../lib/connectors/local/store.ts";
@@ -37,7 +37,14 @@ export async function s3Store(): Promise<TestStore & { link: { url: string; endp
   onTestFinished(() => store.close());
   const leftovers = async () => {
     const { Uploads = [] } = await client.send(new ListMultipartUploadsCommand({ Bucket: name }));
-    return Uploads.map(({ Key }) => Key!);
+    // MinIO lists those of other buckets too.
+    const own = Uploads.map(({ Key, UploadId }) =>
+      client.send(new ListPartsCommand({ Bucket: name, Key, UploadId })).then(
+        () => [Key!],
+        (error) => (error.name === "NoSuchUpload" ? [] : Promise.reject(error)),
+      ),
+    );
+    return (await Promise.all(own)).flat();
   };
   return { store, leftovers, link: { url: `s3://${name}`, endpoint } };
 }

@@ -11,6 +11,7 @@ const packageLists = {
   // The reference reader and writer of Parquet and ORC.
   arrow: ["python=3.12", "pyarrow"],
   files: ["openssh", "nss_wrapper", "python=3.12", "asyncssh", "pyftpdlib", "pyopenssl"],
+  rclone: ["rclone"],
   aws: [
     "python=3.12",
     "moto=5.1.22",
@@ -28,8 +29,11 @@ export function environmentBin(name: EnvironmentName): string {
   return join(testbedFolder, name, "bin");
 }
 
+/** rclone is only a benchmark's peer. */
+const neededByTests = (Object.keys(packageLists) as EnvironmentName[]).filter((name) => name !== "rclone");
+
 /** One at a time, because micromamba locks its package cache. */
-export async function ensureEnvironments(names = Object.keys(packageLists) as EnvironmentName[]): Promise<void> {
+export async function ensureEnvironments(names = neededByTests): Promise<void> {
   for (const name of names) await ensureEnvironment(name);
 }
 

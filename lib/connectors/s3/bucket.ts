@@ -10,6 +10,7 @@ import type { Link } from "../../job/job.ts";
 import { closingSignal, interrupted } from "../files/store-errors.ts";
 import { credentialsOf, type Identity } from "./credentials.ts";
 import { classify, redirectedRegion, statusOf } from "./errors.ts";
+import { Shortcuts, type SmallObject } from "./shortcuts.ts";
 
 export interface BucketOptions extends Partial<Pick<Link, "endpoint" | "region" | "tls" | "ca">>, Identity {
   bucket: string;
@@ -35,6 +36,7 @@ export class Bucket {
   readonly #identity: Identity;
   #region: string | undefined;
   #client: Promise<S3Client> | undefined;
+  #shortcuts: Shortcuts | undefined;
   #opened: S3Client[] = [];
   #closing = closingSignal();
 
@@ -85,6 +87,14 @@ export class Bucket {
     }
   }
 
+  /** See `Shortcuts.put`. */
+  async putQuickly(object: SmallObject): Promise<boolean | undefined> {
+    const { signal } = this.#closing;
+    const isWritten = this.#client && (await this.#shortcuts?.put(object, signal));
+    signal.throwIfAborted();
+    return isWritten;
+  }
+
   classify(error: unknown, action: string, path: string): Error {
     return classify(error, action, this.place(path), URL.parse(this.endpoint ?? "")?.host || "S3");
   }
@@ -124,6 +134,7 @@ export class Bucket {
       expectContinueHeader: false,
     });
     this.#opened.push(client);
+    this.#shortcuts = new Shortcuts(client);
     if (await client.config.region().catch(() => this.#region)) return client;
     this.#region = FIRST_REGION;
     return this.#connect();

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import {
   AbortMultipartUploadCommand,
-  CompleteMultipartUploadCommand,
   CreateMultipartUploadCommand,
   DeleteObjectsCommand,
   GetObjectCommand,
@@ -27,6 +26,7 @@ import type {
 import { forbids } from "../files/commit-mode.ts";
 import { changedWhileRead, uploadLost } from "../files/store-errors.ts";
 import { Bucket, type BucketOptions } from "./bucket.ts";
+import { completeUpload } from "./complete.ts";
 import { isMissing, statusOf } from "./errors.ts";
 import { infoOf, listObjects } from "./listing.ts";
 import { checksumOf, uploadParts } from "./parts.ts";
@@ -119,9 +119,11 @@ export class S3Store implements FileStore {
       ? { ContentMD5: Buffer.from(md5, "hex").toString("base64") }
       : { ChecksumCRC32: checksumOf(bytes) };
     const body = { Body: bytes, ContentType: contentType, ...checksum, ...this.#encryption };
-    const command = new PutObjectCommand({ ...this.#object(path), ...body, ...condition(mode) });
+    const object = { ...this.#object(path), ...body, ...condition(mode) };
+    const isWritten = md5 === undefined ? undefined : await this.#bucket.putQuickly(object);
+    if (isWritten !== undefined) return isWritten;
     try {
-      await this.#bucket.send(command);
+      await this.#bucket.send(new PutObjectCommand(object));
       return true;
     } catch (error) {
       if (statusOf(error) === 412 || (typeof mode === "object" && isMissing(error))) return false;
@@ -174,14 +176,12 @@ export class S3Store implements FileStore {
 
   async commit(file: StagedFile, mode: CommitMode): Promise<boolean> {
     const { token, UploadId } = idsOf(file);
-    const command = new CompleteMultipartUploadCommand({
-      ...this.#object(file.path),
-      ...condition(mode),
-      UploadId,
-      MultipartUpload: { Parts: file.detail as CompletedPart[] },
-    });
     try {
-      await this.#bucket.send(command);
+      await completeUpload(
+        this.#bucket,
+        { Key: file.path, UploadId, ...condition(mode) },
+        file.detail as CompletedPart[],
+      );
       return true;
     } catch (error) {
       // Servers differ in how they refuse a second completion, so the object itself is asked.

@@ -1,0 +1,117 @@
+// What the shared MinIO cannot show: it has no KMS, and refuses some of the keys that S3 takes.
+import { randomBytes } from "node:crypto";
+import { CreateBucketCommand, HeadObjectCommand, S3Client } from "@aws-sdk/client-s3";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { mapConcurrently } from "../../lib/connectors/files/concurrently.ts";
+import { S3Store } from "../../lib/connectors/s3/store.ts";
+import { deadlines, Rig } from "../engine/rig.ts";
+import { startMoto } from "../stack/bed/moto.ts";
+import { freePort, servers } from "../testbed/index.ts";
+import type { Running } from "../testbed/servers/addresses.ts";
+import { startMinio } from "../testbed/servers/minio.ts";
+import { copies, copyJob, digests, digestsIn, folder, MARKER, md5, run, sftp } from "./copying.ts";
+import { collect, putAll, streamOf } from "./harness.ts";
+
+async function bucketAt(endpoint: string) {
+  const bucket = `test-${randomBytes(6).toString("hex")}`;
+  const client = new S3Client({ endpoint, forcePathStyle: true });
+  await client.send(new CreateBucketCommand({ Bucket: bucket }));
+  const store = new S3Store({ bucket, endpoint });
+  onTestFinished(() => (store.close(), client.destroy()));
+  const head = (Key: string) => client.send(new HeadObjectCommand({ Bucket: bucket, Key }));
+  return { store, head, link: { url: `s3://${bucket}`, endpoint }, leftovers: async () => [] };
+}
+
+describe("odd keys, on moto", () => {
+  let moto: Running<string>;
+  beforeAll(async () => void (moto = await startMoto(await freePort())));
+  afterAll(() => moto?.stop());
+
+  const odd = ["a b", "a+b", "a%20b", "d//e", "d/e", ".", "h#1?x", "naïve", "tab\t\x01", "(it's)*!"];
+  const files = { ...Object.fromEntries(odd.map((name) => [`in/${name}`, name])), "in/empty": "" };
+
+  test("reach S3 byte for byte", async () => {
+    const [from, to] = [await bucketAt(moto.address), await bucketAt(moto.address)];
+    await putAll(from.store, files);
+    await copies(copyJob(from, to));
+    expect(await digestsIn(to)).toEqual({ ...digests(files, "in/"), ...MARKER });
+  });
+
+  test.each([
+    ["SFTP", sftp],
+    ["a folder", folder],
+  ])("that %s cannot hold are reported, and overwrite nothing", async (_, open) => {
+    const [from, to] = [await bucketAt(moto.address), await open()];
+    await putAll(from.store, { ...files, "in/../up": "up" });
+    const { error, records } = await run(copyJob(from, to));
+    expect(error).toMatch(/^3 files could not be copied/);
+    const failed = records.filter(({ outcome }) => outcome === "failed");
+    expect(failed.map(({ source }) => source.split("/in/")[1])).toEqual([".", "../up", "d//e"]);
+    const { ".": _dot, "d//e": _double, ...rest } = digests(files, "in/");
+    expect(await digestsIn(to)).toEqual(rest);
+    expect(await collect(to.store.list(""))).toHaveLength(9);
+  });
+});
+
+test("more keys than one listing or one pack holds all arrive", async () => {
+  const [from, to] = [await bucketAt(servers.minio.endpoint), await bucketAt(servers.minio.endpoint)];
+  const names = Array.from({ length: 1001 }, (_, index) => String(index));
+  await mapConcurrently(names, (name) => from.store.put(`in/${name}`, Buffer.from(name), "replace"));
+  expect(await copies(copyJob(from, to))).toMatchObject({ filesWritten: 1001, splits: { total: 2 } });
+  const found = (await collect(to.store.list("out/"))).filter(({ size }) => size > 0);
+  expect(found.map(({ path, version }) => [path, version])).toEqual(
+    names.sort().map((name) => [`out/${name}`, `"${md5(name)}"`]),
+  );
+  await Promise.all(
+    [from, to].map(({ store }) => store.remove(names.flatMap((name) => [`in/${name}`, `out/${name}`]))),
+  );
+});
+
+describe("on a MinIO with a KMS key", () => {
+  let minio: Awaited<ReturnType<typeof startMinio>>;
+  beforeAll(async () => void (minio = await startMinio({ kmsKey: "ours", like: servers.minio })));
+  afterAll(() => minio?.stop());
+
+  test("the MD5 of a multipart or KMS object is its content's, and not its ETag", async () => {
+    const [from, to] = [await bucketAt(minio.address.endpoint), await bucketAt(minio.address.endpoint)];
+    const content = Buffer.alloc(11_534_336, Buffer.from(Array.from({ length: 256 }, (_, byte) => byte)));
+    const partBytes = 5 * 2 ** 20;
+    const parts = streamOf(...[0, 1, 2].map((part) => content.subarray(part * partBytes, (part + 1) * partBytes)));
+    await from.store.commit(
+      await from.store.stage(await from.store.begin("in/parts"), parts, { partBytes }),
+      "replace",
+    );
+    expect((await from.head("in/parts")).ETag).toBe('"522ff2f25e0b0649c8812f8e33cc3b62-3"');
+    from.store.useKmsKey("ours");
+    await putAll(from.store, { "in/small": "small" });
+    expect((await from.head("in/small")).ETag).not.toContain(md5("small"));
+
+    const job = copyJob(from, to, { destination: { kmsKey: "ours", duplicates: "skip" } });
+    const md5s = [{ md5: "70b78c42278c10d4db3a423dcc3d954b" }, { md5: md5("small") }];
+    expect(await copies(job)).toMatchObject({ filesWritten: 2, records: md5s });
+    for (const name of ["parts", "small", "_SUCCESS"]) {
+      expect(await to.head(`out/${name}`)).toMatchObject({
+        ServerSideEncryption: "aws:kms",
+        SSEKMSKeyId: "arn:aws:kms:ours",
+      });
+    }
+    expect(await copies(job)).toMatchObject({ filesSkipped: 2, records: md5s });
+  });
+
+  test("twins that send the same parts still make one file", async () => {
+    const content = randomBytes(16_000_000);
+    const [from, to, rig] = [await folder({ "in/f": content }), await bucketAt(minio.address.endpoint), new Rig()];
+    rig.deadline = deadlines.tiny;
+    const ref = await rig.start(copyJob(from, to, { destination: { kmsKey: "ours" }, splitSize: "1MB" }));
+    const [split] = await rig.nextSplits(ref);
+    for (let call = 0; call < 3; call++) await Promise.all([rig.move(split!), rig.move(split!)]);
+    expect(await rig.finish(ref)).toMatchObject({ error: null, filesWritten: 1 });
+    expect(await digestsIn(to)).toEqual({ f: md5(content), ...MARKER });
+  });
+
+  test("an export's rows are encrypted with it too", async () => {
+    const [from, to] = [await folder({ "in/a.csv": "id\n1\n" }), await bucketAt(minio.address.endpoint)];
+    await copies(copyJob(from, to, { destination: { path: "a.csv", kmsKey: "ours" } }));
+    expect(await to.head("a.csv")).toMatchObject({ ServerSideEncryption: "aws:kms" });
+  });
+});
