@@ -16,12 +16,13 @@ export interface Verifying extends VerifyOptions {
   timeKnown: boolean;
 }
 
-/** The job as a run that verifies it reads it: all of the source, whatever earlier runs have taken. */
+/** The job as a run that verifies it reads it: all of the source, whatever earlier runs have taken, and no scripts. */
 export function verifyingJob(job: Job, options: VerifyOptions, isTimeGiven: boolean): Job {
   const incremental = hasCursor(job);
   return {
     ...job,
     source: { ...job.source, cursor: undefined },
+    destination: { ...job.destination, before: [], after: [] },
     perTable: job.perTable?.map((table) => ({ ...table, cursor: undefined })),
     verification: { ...options, incremental, timeKnown: isTimeGiven && !incremental },
   };

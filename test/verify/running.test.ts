@@ -68,7 +68,7 @@ it("reads all of a source with a cursor, and does not move it", async () => {
   expect(await to.query("SELECT note FROM items WHERE id = 1000")).toEqual([["new"]]);
 });
 
-it.each(present("postgres", "mysql"))("needs only SELECT on %s", async (engine) => {
+it.each(present("postgres", "mysql"))("needs only SELECT on %s, and runs none of the job's scripts", async (engine) => {
   const to = await asNewUser(
     engine,
     `CREATE TABLE items (${ITEM_COLUMNS}); INSERT INTO items VALUES (1, 'a'); GRANT SELECT ON items TO $user`,
@@ -77,7 +77,9 @@ it.each(present("postgres", "mysql"))("needs only SELECT on %s", async (engine) 
     "postgres",
     `CREATE TABLE items (${ITEM_COLUMNS}); INSERT INTO items VALUES (1, 'a')`,
   );
-  expect(await new Verifier(itemsJob(from, to, { clear: "all" })).table()).toMatchObject(MATCH);
+  expect(await new Verifier(itemsJob(from, to, { clear: "all", before: "DELETE FROM items" })).table()).toMatchObject(
+    MATCH,
+  );
 });
 
 it.each(present("postgres", "mysql"))("publishes nothing into %s when the staged rows differ", async (engine) => {

@@ -47,7 +47,7 @@ it.each(PAIRINGS.filter(([from, to]) => hasEngine(from) && hasEngine(to)))(
 
     const names = arriving
       .filter(({ into }) => !into)
-      .map((_, place) => `c${place}`)
+      .flatMap(({ values }, place) => (values[0] === "NULL" ? [] : `c${place}`))
       .slice(0, 50);
     if (destination !== "postgres") await to.query("SET sql_mode = ''");
     await to.query(`UPDATE made SET ${names.map((name) => `${name} = NULL`)} WHERE id = 0`);
