@@ -91,7 +91,14 @@ function sourceKey(source: Table, { columns }: SqlTarget): string[] {
 
 function isUniqueIn(source: Table, target: SqlTarget, key: string[]): boolean {
   const own = sourceKey(source, target);
-  return source.address !== undefined && !source.shards && own.length > 0 && own.every((name) => key.includes(name));
+  const isConverted = source.columns.some(({ name, spelt }) => spelt && source.key.includes(name));
+  return (
+    source.address !== undefined &&
+    !source.shards &&
+    !isConverted &&
+    own.length > 0 &&
+    own.every((name) => key.includes(name))
+  );
 }
 
 /** A table's rows have no order, and the one in which they are read depends on the splits. */
