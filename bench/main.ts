@@ -14,6 +14,7 @@ import { merges } from "./merges.ts";
 import { fillMariadb, paths, postgresFingerprint, type Bed, type Outcome } from "./paths.ts";
 import { ferryline, psql, shell, type Timing } from "./shell.ts";
 import { smallTable, tables, type BenchTable } from "./tables.ts";
+import { verifications, verifySteps } from "./verify.ts";
 
 const { values: flags } = parseArgs({
   options: {
@@ -120,6 +121,18 @@ async function timeFeatures(bed: Bed): Promise<void> {
   }
 }
 
+async function timeVerifying(bed: Bed): Promise<void> {
+  printHead("orders, verified", "path", "copy, s", "match, s", "one changed, s", "target", "peak MB");
+  for (const { name, sourceOf } of verifications.filter(isChosen)) {
+    const source = sourceOf(bed);
+    if (!source) continue;
+    const timings = await inTurns(...(await verifySteps(bed, source.url)));
+    const [copy, ...checks] = timings.map(median) as [number, ...number[]];
+    const peak = Math.max(...timings.slice(1).flatMap((each) => each.map(({ peakMegabytes }) => peakMegabytes!)));
+    printRow(name, copy, ...checks, `the copy's time${Math.max(...checks) > copy ? ", missed" : ""}`, peak.toFixed(0));
+  }
+}
+
 async function timeFiles(folder: string): Promise<void> {
   const chosen = fileCopies.filter(isChosen);
   if (chosen.length === 0) return;
@@ -164,6 +177,7 @@ try {
     if (bed.mariadbSource) await fillMariadb(bed, table);
     await timePaths(bed, table);
     if (table.name === "orders") await timeFeatures(bed);
+    if (table.name === "orders") await timeVerifying(bed);
     await bed.postgresSource.query(`DROP TABLE ${table.name}`);
   }
 } finally {

@@ -14,7 +14,12 @@ export interface Timing {
 
 const REPORT_PEAK = `data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))`;
 
-async function timed(command: string, args: string[], folder: string): Promise<Timing & { stdout: string }> {
+async function timed(
+  command: string,
+  args: string[],
+  folder: string,
+  expectedStatus = 0,
+): Promise<Timing & { stdout: string }> {
   const PATH = [environmentBin("postgres"), environmentBin("servers"), process.env.PATH].join(delimiter);
   const started = performance.now();
   const child = spawn(command, args, {
@@ -25,7 +30,7 @@ async function timed(command: string, args: string[], folder: string): Promise<T
   });
   const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
   const seconds = (performance.now() - started) / 1000;
-  if (status !== 0) throw new Error(`${command} ended with status ${status}:\n${stderr}${stdout}`);
+  if (status !== expectedStatus) throw new Error(`${command} ended with status ${status}:\n${stderr}${stdout}`);
   const peak = /^peak (\d+)$/m.exec(stderr)?.[1];
   return { seconds, stdout, peakMegabytes: peak ? Number(peak) / 1024 : undefined };
 }
@@ -34,8 +39,13 @@ export function shell(script: string, folder: string): Promise<Timing & { stdout
   return timed("bash", ["-eo", "pipefail", "-c", script], folder);
 }
 
-export function ferryline(args: string[], folder: string): Promise<Timing> {
-  return timed(process.execPath, ["--import", REPORT_PEAK, join(checkout, "dist/cli/main.js"), ...args], folder);
+export function ferryline(args: string[], folder: string, expectedStatus = 0): Promise<Timing & { stdout: string }> {
+  return timed(
+    process.execPath,
+    ["--import", REPORT_PEAK, join(checkout, "dist/cli/main.js"), ...args],
+    folder,
+    expectedStatus,
+  );
 }
 
 export function psql(database: Database): string {
