@@ -14,11 +14,14 @@ export type OpenLanes = (count: number, threads: number, listeners: Listeners) =
 
 /** The loop that the state machine runs on AWS. */
 export async function drive(engine: Engine, ref: SlotRef, openLanes: OpenLanes, watcher: Watcher): Promise<void> {
-  for (;;) {
+  for (let awaited: string | undefined; ;) {
     const next = await advance(engine, ref, localDeadline());
     if (next.action === "done") return;
     if (next.action === "wait") {
-      if (next.seconds > 1) watcher.notice(`Held up; trying again in ${next.seconds} s.`);
+      if (next.reason !== undefined) {
+        if (next.reason !== awaited) watcher.notice(`${next.reason} Waiting for it.`);
+        awaited = next.reason;
+      } else if (next.seconds > 1) watcher.notice(`Held up; trying again in ${next.seconds} s.`);
       await pause(engine, ref, next.seconds);
       continue;
     }

@@ -17,6 +17,7 @@ export async function sendable(request: StartRequest): Promise<StartRequest> {
     document.source,
     document.destination,
     document.dirty,
+    typeof document.source.list === "object" ? document.source.list : undefined,
     ...Object.values(document.lookups ?? {}),
   ].map((user) => user?.link);
   used.push(...(document.source.shards?.links ?? []));

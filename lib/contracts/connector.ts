@@ -11,9 +11,12 @@ export interface OpenLink extends Link {
   readKey?(reference: SecretReference): Promise<string>;
 }
 
+/** Opens another of the job's links. */
+export type OpenFiles = (link: Link) => Promise<FileStore>;
+
 /** What each system's `connector.ts` exports as `connector`. No call connects. */
 export interface Connector {
-  source(link: OpenLink, job: Job, memory: Memory): Source;
+  source(link: OpenLink, job: Job, memory: Memory, openFiles?: OpenFiles): Source;
   destination(link: OpenLink, job: Job, journal: Journal): Destination;
   /** The job's destination, to be read. */
   readBack(link: OpenLink, job: Job): Promise<ReadBack>;

@@ -43,6 +43,13 @@ export class AfterPublishingError extends FerrylineError {
   }
 }
 
+/** The source has nothing that the job wants now, and that is no mistake. The run succeeds and moves nothing. */
+export class NothingToDo extends FerrylineError {
+  constructor(message: string) {
+    super("refused", message);
+  }
+}
+
 /** An error as it is stored and reported. */
 export interface Failure {
   kind: ErrorKind;

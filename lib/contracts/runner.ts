@@ -17,7 +17,7 @@ export type Advance =
   /** Move every split that the manifest, a JSON array of `SplitRef` at this path of the run store, lists. */
   | { action: "work"; manifest: string; concurrency: number }
   /** Call again after this many whole seconds, which may be 0. */
-  | { action: "wait"; seconds: number }
+  | { action: "wait"; seconds: number; reason?: string }
   | { action: "done"; status: "succeeded" | "failed" | "stopped"; error: string | null };
 
 export type Move =

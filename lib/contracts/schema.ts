@@ -113,6 +113,10 @@ export interface Table<Detail = unknown> {
   pinned: boolean;
   /** True when a success leaves a cursor: see `Source.cursorsAfter`. */
   remembered?: boolean;
+  /** The files and folders that are read, where `address` is only the folder that holds them all. */
+  addresses?: string[];
+  /** What `Source.hold` will answer, where that never ends by itself. It is released even if taking it was not recorded. */
+  lastingHold?: NonNullable<unknown>;
   /** Set where only rows that are new since the last run are read: what to lay over the table to read them all. */
   whole?: { detail: Detail; estimatedBytes: number };
   shards?: Shard[];

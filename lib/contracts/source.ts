@@ -58,6 +58,9 @@ export interface ReadOptions {
 
 /** May connect at once, and reports a failure on first use. Any method may be called twice, from any process. None changes the source's data. */
 export interface Source {
+  /** For a job with a start marker: why its run cannot begin yet, as a sentence, or undefined when it can. */
+  awaited?(): Promise<string | undefined>;
+  /** May throw `NothingToDo`. */
   describe(): Promise<Table[]>;
   /** The names of the databases that the link's user may read on its host. */
   databases?(): Promise<string[]>;

@@ -1,5 +1,5 @@
 import type { Deadline } from "../contracts/destination.ts";
-import { FerrylineError, toFailure, type Failure } from "../contracts/errors.ts";
+import { FerrylineError, NothingToDo, toFailure, type Failure } from "../contracts/errors.ts";
 import type { Advance, SlotRef } from "../contracts/runner.ts";
 import type { Outcome } from "../store/records.ts";
 import { backoffSeconds, waitBeforeRetry } from "./retries.ts";
@@ -15,6 +15,7 @@ import { releaseHolds } from "./holds.ts";
 import { PassUnderWay } from "./passes/run-pass.ts";
 import { plan } from "./plan.ts";
 import { nextRound } from "./rounds.ts";
+import { awaitMarker, endIdle } from "./start.ts";
 import { Turn } from "./turn.ts";
 import { watch } from "./watch.ts";
 import { loadWork } from "./workload.ts";
@@ -58,6 +59,12 @@ async function step(turn: Turn, deadline: Deadline): Promise<Advance | Pace> {
 async function goOn(turn: Turn, deadline: Deadline): Promise<Advance | Pace> {
   const { generation } = turn;
   if (!(await runBefore(turn, deadline))) return "waiting";
+  if (turn.job.source.startMarker && !(await generation.design.get())) {
+    // An earlier run that is rolled forward consumes its marker.
+    await discardEarlierRuns(turn, deadline);
+    const waiting = await awaitMarker(turn);
+    if (waiting) return waiting;
+  }
   const design = await generation.design.getOrCreate(async () => {
     await discardEarlierRuns(turn, deadline);
     const single = (await turn.run.redos.all()).some((redo) => redo.inSequence);
@@ -91,6 +98,7 @@ async function recover(turn: Turn, error: unknown, deadline: Deadline): Promise<
     return "progress";
   }
   await turn.disconnect();
+  if (error instanceof NothingToDo && !(await turn.generation.design.get())) return endIdle(turn, error);
   const failure = toFailure(error);
 
   if (failure.kind === "redo" || failure.kind === "redo-in-sequence") {

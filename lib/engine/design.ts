@@ -117,8 +117,8 @@ function sizes(tables: Table[], splits: number, upperBound: number, throttled: n
 
 function refuseOverlap(tables: Table[], targets: Target[]): void {
   const written = new Map(targets.map((target) => [target.address, target]));
-  const read = tables.flatMap(({ name, address, shards }) =>
-    (shards ?? [{ address }]).map((each) => ({ ...each, name })),
+  const read = tables.flatMap(({ name, address, addresses = [address], shards }) =>
+    (shards ?? addresses.map((each) => ({ address: each }))).map((each) => ({ ...each, name })),
   );
   for (const { address, name } of read) {
     if (address === undefined) continue;

@@ -29,9 +29,12 @@ async function takeHold(turn: Turn, design: Subject, side: Side): Promise<HoldRe
     ? await renew(turn, design, side, last, index)
     : { hold: await holdSource(source, design), broken: false };
   const winner = await holds.at(index).create({ hold, broken, slot: turn.slotNumber, takenAt: Date.now() });
-  const won = JSON.stringify(winner.hold) === JSON.stringify(hold);
+  const isInUse = (each: Hold | null | undefined): boolean => JSON.stringify(each) === JSON.stringify(winner.hold);
   // A slot that ended meanwhile has already released what it knew of.
-  const unwanted = [last?.hold, !won || (await turn.run.outcome(turn.slotNumber)) ? hold : null];
+  const unwanted = [
+    isInUse(last?.hold) ? null : last?.hold,
+    !isInUse(hold) || (await turn.run.outcome(turn.slotNumber)) ? hold : null,
+  ];
   for (const spare of unwanted) if (spare) await source.release?.(spare);
   return winner;
 }
@@ -82,6 +85,12 @@ export async function releaseHolds(turn: Turn, generation: number): Promise<void
 
 async function releaseOn(turn: Turn, generation: number, side: Side): Promise<void> {
   const records = await turn.run.generation(generation).holdsOn(side).all();
+  const design = side === "source" && turn.job.source.snapshot && (await turn.run.generation(generation).design.get());
+  if (design) {
+    if (records.some(({ slot }) => slot > turn.slotNumber)) return;
+    for (const { lastingHold } of design.tables) if (lastingHold) await (await turn.source()).release?.(lastingHold);
+    return;
+  }
   // Whoever renews a hold releases the one before it, but may have died in between.
   for (const { hold, slot, takenAt } of records) {
     const mayLast = Date.now() - takenAt < 2 * HOLD_SECONDS * 1000;

@@ -1,5 +1,5 @@
 import manifest from "../../package.json" with { type: "json" };
-import { evaluateDateMacro, type Clock } from "./date-macros.ts";
+import { evaluateDateMacro, parseTime, type Clock } from "./date-macros.ts";
 import type { SqlTemplate } from "./job.ts";
 import { didYouMean, invalid, isWord, NOT_AVAILABLE } from "./mistakes.ts";
 
@@ -43,6 +43,19 @@ export class Expander {
       patterns.push(nonEmpty(key, parts));
     }
     return patterns;
+  }
+
+  /** What variables and macros give stands for itself. */
+  async regex(key: string, template: string): Promise<string> {
+    const escape = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+    return (await this.#parts(key, template))
+      .map(({ text, from }) => (from === "literal" ? text : escape(text)))
+      .join("");
+  }
+
+  /** In milliseconds since the epoch. */
+  async moment(key: string, template: string): Promise<number> {
+    return parseTime(key, await this.name(key, template), this.#clock);
   }
 
   /** `decode` sees only what the job itself spells out. */

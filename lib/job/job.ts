@@ -1,3 +1,4 @@
+import type { SelectionOptions } from "./selection.ts";
 import type { Loss } from "../contracts/schema.ts";
 import type { Reading, Writing } from "./format-schema.ts";
 
@@ -42,7 +43,7 @@ interface FileSide {
 
 export type Packing = "gzip" | "zip" | "tar.gz";
 
-export interface SourceOptions extends FileSide, Reading {
+export interface SourceOptions extends SelectionOptions, Reading {
   link: Link;
   md5Suffix?: string;
   /** `iv` is in hex. */
@@ -59,8 +60,6 @@ export interface SourceOptions extends FileSide, Reading {
   cursor?: CursorOptions;
   shards?: Shards;
   consistency: "best" | "required" | "none";
-  /** Wildcards on the names of a folder's files. */
-  files?: string[];
 }
 
 export interface DestinationOptions extends FileSide, Writing {

@@ -16,11 +16,29 @@ export async function resolveNamePatterns(key: string, templates: string[], expa
     if (REGEX.test(pattern) && pattern !== templates[index]) {
       throw invalid(key, "cannot hold a variable or macro in a regular expression. Use a wildcard.");
     }
-    try {
-      regexOf(pattern);
-    } catch (error) {
-      throw invalid(key, `has a mistake: ${(error as Error).message}.`);
-    }
+    checkRegex(key, pattern);
   }
   return patterns;
+}
+
+/** The same for files and folders, where a variable or macro in a regex stands for its own text. */
+export async function resolveFilePatterns(key: string, templates: string[], expand: Expander): Promise<string[]> {
+  const patterns: string[] = [];
+  for (const template of templates) {
+    const pattern = REGEX.test(template)
+      ? await expand.regex(key, template)
+      : (await resolveNamePatterns(key, [template], expand))[0]!;
+    checkRegex(key, pattern);
+    if (pattern === "!") throw invalid(key, "has a ! with nothing after it. Add what it leaves out.");
+    patterns.push(pattern);
+  }
+  return patterns;
+}
+
+function checkRegex(key: string, pattern: string): void {
+  try {
+    regexOf(pattern);
+  } catch (error) {
+    throw invalid(key, `has a mistake: ${(error as Error).message}.`);
+  }
 }

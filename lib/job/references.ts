@@ -2,7 +2,13 @@ import type { Job, Link, SecretReference } from "./job.ts";
 
 /** Every link that a job uses, each once, with the source's first. */
 export function linksOf({ source, destination, lookups, dirty }: Job): Link[] {
-  const users = [source, destination, ...Object.values(lookups).map((lookup) => lookup.source), dirty.copy];
+  const users = [
+    source,
+    destination,
+    ...Object.values(lookups).map((lookup) => lookup.source),
+    dirty.copy,
+    source.list,
+  ];
   return distinct([...users.flatMap((user) => user?.link ?? []), ...(source.shards?.links ?? [])]);
 }
 

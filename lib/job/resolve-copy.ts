@@ -49,7 +49,6 @@ export function resolveFileOptions({ source, destination, throttle }: Job, parse
   }
   if (unpack) throw invalid("source.unpack", `${ONLY_COPIES} Use source.compression, or unpack the files first.`);
   if (encrypt) throw invalid("destination.encrypt", ONLY_COPIES);
-  if (md5Suffix) throw invalid("source.md5Suffix", ONLY_COPIES);
   if (flatten !== undefined) throw invalid("destination.flatten", `${ONLY_COPIES} Remove it.`);
   if (copyContentType !== undefined) throw invalid("destination.copyContentType", `${ONLY_COPIES} Remove it.`);
 }

@@ -2,10 +2,11 @@ import type { Expander } from "./expander.ts";
 import { asFolder, isFolder, pathBelow } from "./file-link.ts";
 import { readingOf, writingOf } from "./format.ts";
 import type { DestinationOptions, SourceOptions, SqlTemplate } from "./job.ts";
-import { isFileLink } from "./link.ts";
+import { isFileLink, isHttpLink } from "./link.ts";
 import { invalid } from "./mistakes.ts";
 import { resolveNamePatterns } from "./name-patterns.ts";
 import type { ResolvedLink } from "./resolve-link.ts";
+import { resolveSelection, type FindLink } from "./resolve-selection.ts";
 import type { ParsedJob } from "./schema.ts";
 
 /** For the job's source and for its look-ups, which `key` tells apart. */
@@ -14,16 +15,17 @@ export async function resolveSource(
   source: ParsedJob["source"],
   resolved: ResolvedLink,
   expand: Expander,
+  find?: FindLink,
 ): Promise<SourceOptions> {
   const { table, tables, query, where, splitBy, consistency } = source;
   const { link } = resolved;
   if (isFileLink(link)) {
-    const path = await resolvePath(`${key}.path`, source.path, resolved, expand);
-    const files = source.files && (await expand.patterns(`${key}.files`, source.files));
-    if (files && !isFolder(path)) {
-      throw invalid(`${key}.files`, 'chooses among the files of a folder. End the path in "/", or remove files.');
-    }
-    return { link, path, files, consistency, ...readingOf(source) };
+    return {
+      link,
+      consistency,
+      ...(await resolveSelection(key, source, resolved, expand, find)),
+      ...readingOf(source),
+    };
   }
 
   const given = (["table", "tables", "query"] as const).filter((name) => source[name] !== undefined);
@@ -88,7 +90,8 @@ function resolveStatements(key: string, sql: string | string[] | undefined, expa
   return Promise.all([sql ?? []].flat().map((statement) => expand.sql(key, statement)));
 }
 
-export function requireWritable(key: string, { readOnly }: ResolvedLink): void {
+export function requireWritable(key: string, { link, readOnly }: ResolvedLink): void {
+  if (isHttpLink(link)) throw invalid(key, "is an HTTP server, which can only be read. Write to another link.");
   if (readOnly) throw invalid(key, "is readOnly. Write to another link, or remove readOnly.");
 }
 

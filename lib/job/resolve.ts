@@ -10,6 +10,7 @@ import { resolveDirty, resolveThrottle } from "./resolve-limits.ts";
 import { findLink, resolveLink, type ResolvedLink } from "./resolve-link.ts";
 import { resolveLookup } from "./resolve-lookup.ts";
 import { resolveMapping } from "./resolve-mapping.ts";
+import { settleOnlyNew } from "./resolve-selection.ts";
 import { resolveSensitive } from "./resolve-sensitive.ts";
 import { resolveDestination, resolveSource } from "./resolve-sides.ts";
 import { withTableOptions } from "./resolve-tables.ts";
@@ -60,7 +61,7 @@ export async function resolveJob(
   const from = await linkOf("source", sourceSchema, written.source);
   const to = await linkOf("destination", destinationSchema, written.destination);
 
-  const source = await resolveSource("source", parsed.source, from, expand);
+  const source = await resolveSource("source", parsed.source, from, expand, find);
   const destination = await resolveDestination({ ...parsed, name }, to, expand);
   const rowOption = ROW_OPTIONS.find((key) => written[key] !== undefined);
   if (isFileLink(from.link) && isFileLink(to.link) && copiesBytes(source, destination, rowOption)) {
@@ -69,6 +70,7 @@ export async function resolveJob(
     if (isFileLink(from.link)) source.format = rowFormatOf("source", source);
     if (isFileLink(to.link)) destination.format = rowFormatOf("destination", destination) ?? "csv";
   }
+  settleOnlyNew({ source, destination });
 
   const lookups: Record<string, Lookup> = {};
   for (const [lookupName, lookup] of Object.entries(parsed.lookups)) {

@@ -1,7 +1,8 @@
 import { fileReadingOptions } from "./copy-schema.ts";
 import { PLANNED_FORMATS, readingOptions } from "./format-schema.ts";
 import { linkOption } from "./link-schema.ts";
-import { anyText, choice, defaulted, optional, patterns, plainText, section, template } from "./options.ts";
+import { choice, defaulted, optional, patterns, plainText, section, template } from "./options.ts";
+import { selectionOptions } from "./selection-schema.ts";
 import { cursorSchema, shardsSchema } from "./tables-schema.ts";
 
 export const sourceSchema = section(
@@ -28,14 +29,9 @@ export const sourceSchema = section(
       "`best` reads one snapshot where the source offers it, `required` fails a run that cannot be consistent, and `none` holds no snapshot.",
       "database",
     ),
-    path: optional(
-      anyText,
-      "A file, or a folder (ending in `/`) that is read recursively. Relative to the link.",
-      "files",
-    ),
-    files: optional(patterns('["*.csv"]'), "Wildcards on the names of a folder's files.", "files"),
+    ...selectionOptions,
     ...readingOptions,
     ...fileReadingOptions,
   },
-  ["startMarker", ...PLANNED_FORMATS],
+  PLANNED_FORMATS,
 );

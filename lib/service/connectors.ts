@@ -7,6 +7,12 @@ const CONNECTORS: Record<string, () => Promise<{ connector: Connector }>> = {
   mysql: () => import("../connectors/mysql/connector.ts"),
   s3: () => import("../connectors/s3/connector.ts"),
   sftp: () => import("../connectors/sftp/connector.ts"),
+  ftp: () => import("../connectors/ftp/connector.ts"),
+  ftps: () => import("../connectors/ftp/connector.ts"),
+  webhdfs: () => import("../connectors/webhdfs/connector.ts"),
+  swebhdfs: () => import("../connectors/webhdfs/connector.ts"),
+  http: () => import("../connectors/http/connector.ts"),
+  https: () => import("../connectors/http/connector.ts"),
   file: () => import("../connectors/local/connector.ts"),
 };
 

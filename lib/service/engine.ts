@@ -9,6 +9,8 @@ import { tuneCollector } from "./memory.ts";
 export function createEngine(state: FileStore, keyring: Keyring, limits: Limits): Engine {
   tuneCollector();
   const store = new RunStore(state);
+  const openFiles: Engine["openFiles"] = async (link) =>
+    (await connectorFor(link)).files!(await openLink(link, "destination", keyring));
   return {
     store,
     limits,
@@ -17,7 +19,7 @@ export function createEngine(state: FileStore, keyring: Keyring, limits: Limits)
       const { link, shards } = job.source;
       const connector = await connectorFor(link);
       const memory = store.memoryOf(job.name);
-      if (!shards) return connector.source(await openLink(link, "source", keyring), job, memory);
+      if (!shards) return connector.source(await openLink(link, "source", keyring), job, memory, openFiles);
       const { ShardedSource } = await import("../connectors/shards/source.ts");
       return new ShardedSource(connector, job, memory, (shard) => openLink(shard, "source", keyring));
     },
@@ -26,9 +28,7 @@ export function createEngine(state: FileStore, keyring: Keyring, limits: Limits)
         .csvFormat({})
         .encode(columns, rows, { reject: ({ reason }) => Promise.reject(new Error(reason)) });
     },
-    async openFiles(link) {
-      return (await connectorFor(link)).files!(await openLink(link, "destination", keyring));
-    },
+    openFiles,
     async openReadBack(job) {
       const { link } = job.destination;
       return (await connectorFor(link)).readBack(await openLink(link, "destination", keyring), job);

@@ -3,6 +3,9 @@ import type { SlotRef } from "../contracts/runner.ts";
 import type { Cursor, Memory } from "../contracts/source.ts";
 import { Entry, Sequence } from "./entry.ts";
 
+/** Most callers want only the newest cursor, and some want years of them. */
+const MOST_READ_AT_ONCE = 32;
+
 interface Kept extends SlotRef {
   piece: number;
   cursor: Cursor;
@@ -21,8 +24,11 @@ export class JobMemory implements Memory {
   async *cursors(): AsyncIterable<Cursor> {
     const length = await new Sequence<Kept>(this.#files, this.#folder).length();
     // Not through the sequence, which would keep them all in memory.
-    for (let index = length - 1; index >= 0; index--) {
-      yield (await new Entry<Kept>(this.#files, `${this.#folder}${index}.json`).require()).cursor;
+    const read = (index: number): Promise<Kept> =>
+      new Entry<Kept>(this.#files, `${this.#folder}${index}.json`).require();
+    for (let end = length, count = 1; end > 0; end -= count, count = Math.min(2 * count, MOST_READ_AT_ONCE)) {
+      const batch = await Promise.all(Array.from({ length: Math.min(count, end) }, (_, back) => read(end - 1 - back)));
+      for (const { cursor } of batch) yield cursor;
     }
   }
 

@@ -137,7 +137,7 @@ test.each<[object, string]>([
 
 test.each<[string, object]>([
   ["schedule", { schedule: { cron: "0 2 * * *" } }],
-  ["source.startMarker", from({ startMarker: { name: "ok" } })],
+  ["source.startMarker.trigger", { source: { link: "in/", startMarker: { name: "ok", trigger: true } } }],
   ["source.format", { source: { link: "in/", format: "hudi" } }],
   ["source.link.auth", from({ link: { url: DATABASE, auth: "iam" } })],
   ["destination.create", into({ create: "recreate" })],

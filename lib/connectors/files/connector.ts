@@ -2,21 +2,24 @@ import type { Connector, OpenLink } from "../../contracts/connector.ts";
 import type { FileStore } from "../../contracts/file-store.ts";
 import { keyOf } from "../../formats/encryption/keys.ts";
 import { formatToWrite } from "../../formats/formats.ts";
-import type { SecretReference } from "../../job/job.ts";
+import type { Job, SecretReference } from "../../job/job.ts";
 import { CopyDestination } from "./copy/destination.ts";
+import { filesOfSplit as filesOfPack } from "./copy/packs.ts";
 import { CopySource } from "./copy/source.ts";
 import { decrypting } from "./decrypting.ts";
 import { FileDestination } from "./destination.ts";
+import { SelectedSource, type FileReading } from "./selecting/selected-source.ts";
 import { FileSource } from "./source.ts";
+import type { SplitDetail } from "./splits.ts";
 
 /** Makes any file store a source and a destination, of rows and of whole files. */
 export function fileConnector(openStore: (link: OpenLink) => FileStore): Connector {
   return {
-    source(link, job) {
-      const { format, decrypt } = job.source;
-      let store = openStore(link);
-      if (decrypt) store = decrypting(store, { key: lazyKey(link, "source.decrypt", decrypt.key), iv: decrypt.iv });
-      return format === "binary" ? new CopySource(store, job) : new FileSource(store, job.source);
+    source(link, job, memory, openFiles) {
+      const { paths, list, startMarker, onlyNew, snapshot, md5Suffix } = job.source;
+      const [store, reading] = [openStore(link), readingOf(link, job)];
+      if (!(paths ?? list ?? startMarker ?? onlyNew ?? snapshot ?? md5Suffix)) return reading.open(reading.show(store));
+      return new SelectedSource(store, job.source, reading, { memory, openFiles: openFiles! });
     },
     destination(link, job, journal) {
       const { format, encrypt, kmsKey } = job.destination;
@@ -28,6 +31,20 @@ export function fileConnector(openStore: (link: OpenLink) => FileStore): Connect
     },
     readBack: async (link, job) => new (await import("./read-back.ts")).FileReadBack(openStore(link), job),
     files: openStore,
+  };
+}
+
+function readingOf(link: OpenLink, job: Job): FileReading {
+  const { format, decrypt } = job.source;
+  const decryption = decrypt && { key: lazyKey(link, "source.decrypt", decrypt.key), iv: decrypt.iv };
+  const show = (store: FileStore): FileStore => (decryption ? decrypting(store, decryption) : store);
+  if (format === "binary") {
+    return { show, open: (store, selection) => new CopySource(store, job, selection), filesOf: filesOfPack };
+  }
+  return {
+    show,
+    open: (store) => new FileSource(store, job.source),
+    filesOf: (split) => (split.detail as SplitDetail).ranges.filter(({ start }) => start === 0),
   };
 }
 

@@ -13,6 +13,7 @@ import type {
   Upload,
   WriteOptions,
 } from "../../contracts/file-store.ts";
+import { outlastSecond } from "../files/clock.ts";
 import { forbids } from "../files/commit-mode.ts";
 import { mapConcurrently } from "../files/concurrently.ts";
 import { folderOf } from "../files/folders.ts";
@@ -22,7 +23,7 @@ import { temporaryName } from "../files/temporary.ts";
 import { temporariesOf, walk, type FolderEntry } from "../files/walk.ts";
 import { fileAt, reveal } from "./reveal.ts";
 import type { Facts, Session } from "./session.ts";
-import { outlastSecondOf } from "./versions.ts";
+import { timeIn } from "./versions.ts";
 
 /** How a repeated commit knows its own file. A late twin may write a resumed one again, and so change its time. */
 type Mark = { version: string } | { since: number };
@@ -64,7 +65,7 @@ export class RemoteStore implements FileStore {
   }
 
   async *read(path: string, range: ReadRange): AsyncIterable<Buffer> {
-    await outlastSecondOf(range.version);
+    await outlastSecond(timeIn(range.version));
     yield* this.#session.read(path, range);
   }
 

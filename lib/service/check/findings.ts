@@ -1,5 +1,5 @@
 import type { Finding } from "../../contracts/check.ts";
-import { toFailure } from "../../contracts/errors.ts";
+import { NothingToDo, toFailure } from "../../contracts/errors.ts";
 
 /** What a check has found so far, each thing once. */
 export class Findings {
@@ -20,7 +20,8 @@ export class Findings {
     } catch (error) {
       const { kind, message } = toFailure(error);
       if (kind === "invalid") throw error;
-      this.add("blocked", about, message);
+      if (error instanceof NothingToDo) this.add("warning", about, `${message} There is nothing to move now.`);
+      else this.add("blocked", about, message);
       return undefined;
     }
   }

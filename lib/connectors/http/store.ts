@@ -1,0 +1,168 @@
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { finished } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { OpenLink } from "../../contracts/connector.ts";
+import { FerrylineError } from "../../contracts/errors.ts";
+import type { FileInfo, FileStore, ReadRange, StoreTraits } from "../../contracts/file-store.ts";
+import { changedWhileRead } from "../files/store-errors.ts";
+import { confirmedChunks } from "../remote/chunks.ts";
+import { failureTo } from "../remote/errors.ts";
+import { bodyOf, discard, HttpClient, type Response } from "./client.ts";
+import { classify, diagnoseStatus } from "./errors.ts";
+import { agrees, Digests, HEAD_BYTES, isBrandNew, pinOf, timeOf, type Pin } from "./versions.ts";
+
+const PARTIAL = 206;
+const BEYOND_THE_END = 416;
+const MISSING = [404, 410];
+
+/** A web server, which can only be read and cannot be listed. */
+export class HttpStore implements FileStore {
+  readonly traits: StoreTraits = { requestsAtOnce: 8, checksWrites: false, resumesUploads: false };
+  readonly #origin: string;
+  readonly #query: string;
+  readonly #authorization: string | undefined;
+  readonly #client: HttpClient;
+
+  constructor(link: OpenLink) {
+    const { origin, username } = new URL(link.url);
+    const { user = "", password, token, query } = link.credentials;
+    const basic = Buffer.from(`${decodeURIComponent(username) || user}:${password ?? ""}`).toString("base64");
+    this.#origin = origin;
+    this.#query = [query?.replace(/^\?/, ""), String(new URLSearchParams(link.parameters))].filter(Boolean).join("&");
+    this.#authorization = token ? `Bearer ${token}` : username || password ? `Basic ${basic}` : undefined;
+    this.#client = new HttpClient(link);
+  }
+
+  address(path: string): Promise<string> {
+    return Promise.resolve(this.#place(path));
+  }
+
+  list(): AsyncIterable<FileInfo> {
+    return Readable.from([]);
+  }
+
+  /** By GET, since a signed URL is signed for that alone, and many servers answer HEAD differently. */
+  async stat(path: string): Promise<FileInfo | undefined> {
+    const { closing } = this.#client;
+    try {
+      let response = await this.#ask(path, "bytes=0-0");
+      if (response && isBrandNew(response.message.headers)) {
+        // Else the file would have one kind of version now, and another in the next run.
+        discard(response.message);
+        await sleep(1000);
+        response = await this.#ask(path, "bytes=0-0");
+      }
+      if (!response) return undefined;
+      const size = sizeOf(response);
+      const hasRanges = response.status === PARTIAL;
+      let pin = size === undefined ? undefined : pinOf(response.message.headers, size);
+      if (pin || response.status !== 200) discard(response.message);
+      if (!pin) {
+        if (response.status !== 200) response = await this.#ask(path);
+        if (!response) return undefined;
+        const digests = new Digests();
+        await finished(Readable.from(digests.of(bodyOf(response.message, closing))).resume());
+        const { size, head, whole } = digests;
+        pin = pinOf(response.message.headers, size) ?? { size, head, whole };
+      }
+      const sequential = !hasRanges || "whole" in pin || undefined;
+      const modified = timeOf(response.message.headers);
+      return { path, size: pin.size, version: JSON.stringify(pin), modified, sequential };
+    } catch (error) {
+      throw classify(error, "read", this.#place(path));
+    }
+  }
+
+  async *read(path: string, { version, start, end, onContentType }: ReadRange): AsyncIterable<Buffer> {
+    const { closing } = this.#client;
+    const pin = JSON.parse(version) as Pin;
+    const changed = (): FerrylineError => changedWhileRead(this.#place(path));
+    try {
+      const isRange = !("whole" in pin) && start < end && end - start < pin.size;
+      const response = await this.#ask(path, isRange ? `bytes=${start}-${end - 1}` : undefined);
+      if (!response) throw changed();
+      const { status, message } = response;
+      const first = status === PARTIAL ? Number(/^bytes (\d+)-/.exec(message.headers["content-range"] ?? "")?.[1]) : 0;
+      if (status === BEYOND_THE_END || end > pin.size || !agrees(pin, message.headers, sizeOf(response))) {
+        discard(message);
+        throw changed();
+      }
+      if (!(first <= start)) {
+        discard(message);
+        throw failureTo("read", this.#place(path), ["refused", "the server sent another range than was asked for"]);
+      }
+      if (message.headers["content-type"]) onContentType?.(message.headers["content-type"]);
+
+      const body = bodyOf(message, closing);
+      const digests = "whole" in pin ? new Digests() : undefined;
+      const isHead = end <= HEAD_BYTES && end < pin.size;
+      const confirm = (isWhole: boolean): void => {
+        if (digests && "whole" in pin && (isHead ? digests.head !== pin.head : digests.whole !== pin.whole))
+          throw changed();
+        if (!isWhole) throw failureTo("read", this.#place(path), ["transient", "the server ended the file early"]);
+      };
+      const stream = digests ? until(digests.of(body), isHead ? HEAD_BYTES : Infinity) : body;
+      const drains = digests !== undefined || status === PARTIAL || end === pin.size;
+      yield* confirmedChunks(stream, { skip: start - first, length: Math.max(0, end - start), drains, confirm });
+    } catch (error) {
+      throw classify(error, "read", this.#place(path));
+    }
+  }
+
+  async get(path: string): Promise<Buffer | undefined> {
+    try {
+      const response = await this.#ask(path);
+      return response && (await buffer(bodyOf(response.message, this.#client.closing)));
+    } catch (error) {
+      throw classify(error, "read", this.#place(path));
+    }
+  }
+
+  objectionTo = (): string => "HTTP can only be read";
+  put = readOnly;
+  remove = readOnly;
+  begin = readOnly;
+  stage = readOnly;
+  commit = readOnly;
+  abort = readOnly;
+
+  close(): void {
+    this.#client.close();
+  }
+
+  #place(path: string): string {
+    return `${this.#origin}/${path}`;
+  }
+
+  /** Undefined for a file that is missing. */
+  async #ask(path: string, range?: string): Promise<Response | undefined> {
+    // Little is escaped, since a signature may cover the spelling. Some servers take "+" for a space.
+    const url = new URL(this.#place(encodeURI(path).replace(/[?#+]/g, encodeURIComponent)));
+    url.search = this.#query;
+    const headers = { accept: "*/*", "accept-encoding": "identity", ...(range && { range }) };
+    const response = await this.#client.follow({ url, headers, authorization: this.#authorization });
+    if (response.status === 200 || (range && [PARTIAL, BEYOND_THE_END].includes(response.status))) return response;
+    discard(response.message);
+    if (MISSING.includes(response.status)) return undefined;
+    throw failureTo("read", this.#place(path), diagnoseStatus(response.status));
+  }
+}
+
+function sizeOf({ status, message: { headers } }: Response): number | undefined {
+  if (status === BEYOND_THE_END) return undefined;
+  const size = status === PARTIAL ? /\/(\d+)$/.exec(headers["content-range"] ?? "")?.[1] : headers["content-length"];
+  return size === undefined ? undefined : Number(size);
+}
+
+/** Ends with the chunk that brings it to this many bytes. */
+async function* until(chunks: AsyncIterable<Buffer>, bytes: number): AsyncIterable<Buffer> {
+  for await (const chunk of chunks) {
+    yield chunk;
+    if ((bytes -= chunk.length) <= 0) return;
+  }
+}
+
+function readOnly(): Promise<never> {
+  return Promise.reject(new FerrylineError("invalid", "An HTTP server can only be read. Write to another link."));
+}
