@@ -4,6 +4,7 @@ import type { Reading, Writing } from "../job/format-schema.ts";
 import { NOT_AVAILABLE } from "../job/mistakes.ts";
 import { csvFormat } from "./csv/format.ts";
 import type { FileReader, Format, InputFile } from "./format.ts";
+import { orcFormat } from "./orc/format.ts";
 import { parquetFormat } from "./parquet/format.ts";
 
 /** What a job says about the files of one side. A format reads with the one, or writes with the other. */
@@ -15,6 +16,7 @@ export interface FormatOptions {
 const FORMATS: Partial<Record<NonNullable<Reading["format"]>, (options: FormatOptions) => Format>> = {
   csv: csvFormat,
   parquet: parquetFormat,
+  orc: orcFormat,
 };
 
 export function formatToWrite(writing: Writing & { path?: string }): Format {

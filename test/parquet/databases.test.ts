@@ -5,9 +5,9 @@ import { pyarrow, readWithPyarrow } from "../support/pyarrow.ts";
 import { failureOf, succeeds } from "../support/run-job.ts";
 import { createBucket, tempFolder, type Database } from "../testbed/index.ts";
 
-const exporting = (from: Database, path: string, more: object = {}) => ({
+const exporting = (from: Database, path: string, more: object = {}, format = "parquet") => ({
   source: { link: from.url, table: "t" },
-  destination: { link: `file://${path}`, format: "parquet" },
+  destination: { link: `file://${path}`, format },
   ...more,
 });
 const loading = (path: string, to: Database, more: object = {}) => ({
@@ -44,18 +44,20 @@ const PRINTED = `
   UPDATE t SET list = '{1,NULL}', span = '1 year 2 days 0.5 s', clock = '24:00', mask = '101', net = '10.0.0.0/8' WHERE id = 1;`;
 
 test.each([
-  ["in binary", POSTGRES],
-  ["as text", POSTGRES + PRINTED],
-])("a PostgreSQL table that is read %s comes back with its values and types", async (_, sql) => {
+  ["in binary", "parquet", POSTGRES],
+  ["as text", "parquet", POSTGRES + PRINTED],
+  ["in binary", "orc", POSTGRES],
+  ["as text", "orc", POSTGRES + PRINTED],
+])("a PostgreSQL table that is read %s comes back from %s with its values and types", async (_, format, sql) => {
   const database = await databaseWith("postgres", sql);
   const folder = `${tempFolder()}/`;
-  await succeeds(exporting(database, folder));
+  await succeeds(exporting(database, folder, {}, format));
   await succeeds(loading(folder, database));
   expect(await rowsIn(database, "back")).toEqual(await rowsIn(database));
   expect(await declarations(database, "back")).toEqual(await declarations(database, "t"));
 });
 
-test("a MySQL table comes back with its values and types, and goes on into PostgreSQL", async () => {
+test.each(["parquet", "orc"])("a MySQL table comes back from %s, and goes on into PostgreSQL", async (format) => {
   const database = await databaseWith(
     "mysql",
     `CREATE TABLE t (id int NOT NULL, at datetime(6), big bigint unsigned, tiny tinyint unsigned, y year, e enum('a','b'), span time(1),
@@ -63,8 +65,8 @@ test("a MySQL table comes back with its values and types, and goes on into Postg
     INSERT INTO t VALUES (1, '2021-12-31 23:59:59.999999', 18446744073709551615, 255, 0, 'b', '-838:59:59', 1e-30, 1.17549435e-38, 0x00ff, '😀'),
       (2, '1969-12-31 23:59:59.000001', 0, 0, 2155, NULL, '00:00:00.1', -1, 16777216, '', '')`,
   );
-  const path = join(tempFolder(), "t.parquet");
-  await succeeds(exporting(database, path));
+  const path = join(tempFolder(), `t.${format}`);
+  await succeeds(exporting(database, path, {}, format));
   await succeeds(loading(path, database));
   expect(await rowsIn(database, "back")).toEqual(await rowsIn(database));
   expect(await declarations(database, "back")).toEqual(await declarations(database, "t"));

@@ -10,23 +10,35 @@ export function parquetFile(bytes: Buffer): InputFile {
   return { ...memoryFile(bytes), place: "a.parquet" };
 }
 
-export async function readParquet(bytes: Buffer, { range, reading }: { range?: Range; reading?: Reading } = {}) {
-  const reader = await parquetFormat({ reading }).open(parquetFile(bytes));
-  const rejects: Reject[] = [];
-  const reject = async (rejected: Reject) => void rejects.push(rejected);
-  const pieces = await collect(reader.read(range ?? { start: 0, end: reader.extent }, { stepBytes: Infinity, reject }));
-  return { reader, columns: reader.columns, rows: pieces.flatMap(({ batch }) => rowsOf(batch)), rejects };
-}
+type MakeFormat = typeof parquetFormat;
 
-export async function writeParquet(columns: Column[], rows: Row[], writing: Writing = {}, batchRows = 1000) {
-  const batches = Array.from({ length: Math.ceil(rows.length / batchRows) }, (_, index) =>
-    batchOf(rows.slice(index * batchRows, (index + 1) * batchRows), columns.length),
-  );
-  const rejects: Reject[] = [];
-  const reject = async (rejected: Reject) => void rejects.push(rejected);
-  const chunks = await collect(parquetFormat({ writing }).encode(columns, streamOf(...batches), { reject }));
-  return { bytes: Buffer.concat(chunks), rejects };
-}
+export const readerFor =
+  (make: MakeFormat) =>
+  async (bytes: Buffer, { range, reading }: { range?: Range; reading?: Reading } = {}) => {
+    const format = make({ reading });
+    const reader = await format.open({ ...memoryFile(bytes), place: `a${format.extension}` });
+    const rejects: Reject[] = [];
+    const reject = async (rejected: Reject) => void rejects.push(rejected);
+    const pieces = await collect(
+      reader.read(range ?? { start: 0, end: reader.extent }, { stepBytes: Infinity, reject }),
+    );
+    return { reader, columns: reader.columns, rows: pieces.flatMap(({ batch }) => rowsOf(batch)), rejects };
+  };
+
+export const writerFor =
+  (make: MakeFormat) =>
+  async (columns: Column[], rows: Row[], writing: Writing = {}, batchRows = 1000) => {
+    const batches = Array.from({ length: Math.ceil(rows.length / batchRows) }, (_, index) =>
+      batchOf(rows.slice(index * batchRows, (index + 1) * batchRows), columns.length),
+    );
+    const rejects: Reject[] = [];
+    const reject = async (rejected: Reject) => void rejects.push(rejected);
+    const chunks = await collect(make({ writing }).encode(columns, streamOf(...batches), { reject }));
+    return { bytes: Buffer.concat(chunks), rejects };
+  };
+
+export const readParquet = readerFor(parquetFormat);
+export const writeParquet = writerFor(parquetFormat);
 
 /** Our rows and pyarrow's, with each value in one spelling. */
 export function comparable(rows: unknown[][], columns: Column[], by: "us" | "pyarrow"): unknown[][] {

@@ -1,7 +1,7 @@
 import { brotliDecompressSync } from "node:zlib";
 import type { CompressionCodec } from "hyparquet";
 import { blockCodec, type BlockCodecName } from "../compression/blocks.ts";
-import { unsupported } from "./errors.ts";
+import { unsupported } from "../columnar/errors.ts";
 
 export type Decompress = (stored: Buffer, size: number) => Buffer;
 

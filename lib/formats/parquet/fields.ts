@@ -1,5 +1,5 @@
 import type { SchemaElement } from "hyparquet";
-import { ensure } from "./errors.ts";
+import { ensure } from "../columnar/errors.ts";
 
 /** A node of a file's schema. */
 export interface Field {

@@ -1,5 +1,5 @@
 import { copyValue, isFixed, viewOf, widthOf, type Vector } from "../columnar/vector.ts";
-import { ensure } from "./errors.ts";
+import { ensure } from "../columnar/errors.ts";
 import { pagesOf, type Chunk, type Page } from "./pages.ts";
 
 /** Reads one column of a row group, some rows at a time. */

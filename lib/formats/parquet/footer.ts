@@ -2,7 +2,7 @@ import { parquetMetadata, type FileMetaData } from "hyparquet/src/index.js";
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { InputFile } from "../format.ts";
 import { readWhole } from "../read-whole.ts";
-import { decoding, ensure, unsupported } from "./errors.ts";
+import { decoding, ensure, unsupported } from "../columnar/errors.ts";
 
 export const MAGIC = "PAR1";
 export const CREATOR = "ferryline";

@@ -4,8 +4,6 @@ import { columnarEncoding, textNotes } from "../columnar/shapes.ts";
 import type { Format } from "../format.ts";
 import type { FormatOptions } from "../formats.ts";
 
-const GROUP_BYTES = 32 * 1024 * 1024;
-
 export function parquetFormat({ reading, writing }: FormatOptions): Format {
   const compression = writing?.compression ?? "snappy";
   if (compression !== "none" && compression !== "snappy" && compression !== "gzip" && compression !== "zstd") {
@@ -19,7 +17,8 @@ export function parquetFormat({ reading, writing }: FormatOptions): Format {
     open: async (file) => (await import("./reader.ts")).openParquet(file, reading?.parquet?.binaryAsText ?? false),
     async *encode(columns, rows, encode) {
       const [{ writeParquet }, { compressorFor }] = await Promise.all([import("./writer.ts"), import("./codecs.ts")]);
-      const groupBytes = bytesOf(writing?.parquet?.rowGroupSize ?? GROUP_BYTES);
+      const size = writing?.parquet?.rowGroupSize;
+      const groupBytes = size === undefined ? undefined : bytesOf(size);
       yield* writeParquet(columns, rows, encode, { compressor: await compressorFor(compression), groupBytes });
     },
   };

@@ -1,6 +1,6 @@
 import { jsonKey, jsonSpeller } from "../columnar/json-values.ts";
 import { textVector, type Vector } from "../columnar/vector.ts";
-import { ensure } from "./errors.ts";
+import { ensure } from "../columnar/errors.ts";
 import { isRepeated, leavesOf, type Field } from "./fields.ts";
 import { TOO_FEW_ROWS, type Cursor } from "./flat-cursor.ts";
 import { pagesOf, type Chunk, type Page } from "./pages.ts";

@@ -3,10 +3,10 @@ import type { ColumnMetaData, Encoding } from "hyparquet";
 import { Encodings, PageTypes } from "hyparquet/src/constants.js";
 import { deserializeTCompactProtocol } from "hyparquet/src/thrift.js";
 import { viewOf, type Vector } from "../columnar/vector.ts";
-import type { ChunkBytes } from "./chunk-bytes.ts";
+import type { Window } from "../columnar/windows.ts";
 import type { Decompress } from "./codecs.ts";
 import { decodeValues, MAX_PAGE_BYTES } from "./decode-values.ts";
-import { ensure } from "./errors.ts";
+import { ensure } from "../columnar/errors.ts";
 import type { Field } from "./fields.ts";
 import { bitWidth, readHybrid } from "./hybrid.ts";
 import type { Meaning } from "./read-types.ts";
@@ -40,7 +40,7 @@ export interface Chunk {
   field: Field;
   meaning: Meaning;
   metadata: ColumnMetaData;
-  bytes: ChunkBytes;
+  bytes: Window;
   decompress: Decompress;
 }
 
@@ -90,7 +90,7 @@ export async function* pagesOf(chunk: Chunk): AsyncGenerator<Page, undefined> {
 }
 
 /** Nothing says how long a header is, and statistics can make it long. */
-async function readHeader(bytes: ChunkBytes): Promise<PageHeader> {
+async function readHeader(bytes: Window): Promise<PageHeader> {
   for (let length = USUAL_HEADER_BYTES; ; length *= 8) {
     const reader = { view: viewOf((await bytes.peek(length)).subarray(0, length)), offset: 0 };
     let header;

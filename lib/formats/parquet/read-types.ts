@@ -5,7 +5,7 @@ import { SECONDS_IN_DAY } from "../columnar/days.ts";
 import { setInteger, TWO_32 } from "../columnar/integers.ts";
 import { typeOf } from "../columnar/shapes.ts";
 import { viewOf, type Shape, type Vector } from "../columnar/vector.ts";
-import { ensure } from "./errors.ts";
+import { ensure } from "../columnar/errors.ts";
 
 /** What a field's stored values mean. */
 export interface Meaning {

@@ -4,41 +4,29 @@ import { SAVED_TYPES, savedTypes } from "../columnar/saved-types.ts";
 import { shapeFor } from "../columnar/shapes.ts";
 import type { Shape } from "../columnar/vector.ts";
 import type { FileReader, InputFile } from "../format.ts";
-import { decoding, unsupported } from "./errors.ts";
+import { decoding } from "../columnar/errors.ts";
+import { groupReader, requireSeekable } from "../columnar/groups.ts";
 import { fieldsOf, isNested, leavesOf } from "./fields.ts";
 import { CREATOR, readFooter } from "./footer.ts";
 import { meaningOf } from "./read-types.ts";
-import { readGroup, type Group, type Schema } from "./row-group.ts";
+import { readGroup, type ParquetGroup, type Schema } from "./row-group.ts";
 
 export async function openParquet(file: InputFile, binaryAsText: boolean): Promise<FileReader> {
-  if (file.size === Infinity) throw unsupported(file.place, "is packed as a whole", "Unpack it first.");
+  requireSeekable(file);
   const footer = await readFooter(file);
   const { columns, ...schema } = await decoding(file.place, "its footer", () => schemaOf(footer, binaryAsText));
-  const names = columns.map(({ name }) => name);
-  if (new Set(names).size < names.length) {
-    throw unsupported(file.place, "has two columns of one name", "Export it again with distinct names.");
-  }
   let extent = 0;
   const groups = footer.row_groups
-    .map((metadata, index): Group => ({
+    .map((metadata, index): ParquetGroup => ({
       number: index + 1,
       metadata,
+      bytes: metadata.columns.reduce((sum, chunk) => sum + Number(chunk.meta_data?.total_compressed_size ?? 0), 0),
       start: extent,
       end: (extent += Number(metadata.num_rows)),
     }))
     .filter(({ start, end }) => start < end);
 
-  return {
-    columns,
-    typed: true,
-    extent,
-    cut: (start, bytes) => Promise.resolve(cut(groups, start, bytes)),
-    async *read(range, reading) {
-      for (const group of groups) {
-        if (group.end > range.start && group.start < range.end) yield* readGroup(file, schema, group, range, reading);
-      }
-    },
-  };
+  return groupReader(file, columns, groups, (group, range, reading) => readGroup(file, schema, group, range, reading));
 }
 
 function schemaOf(footer: FileMetaData, binaryAsText: boolean): Schema & { columns: Column[] } {
@@ -62,18 +50,3 @@ function schemaOf(footer: FileMetaData, binaryAsText: boolean): Schema & { colum
 }
 
 const NESTED = { type: { kind: "json", storage: "text" }, shape: { kind: "text" } } as const;
-
-/** At the end of the row group that comes nearest. */
-function cut(groups: Group[], start: number, wanted: number): { end: number; bytes: number } {
-  let [end, bytes] = [start, 0];
-  for (const group of groups) {
-    if (group.end <= start) continue;
-    const size = group.metadata.columns.reduce(
-      (sum, chunk) => sum + Number(chunk.meta_data?.total_compressed_size ?? 0),
-      0,
-    );
-    if (end > start && bytes + size / 2 > wanted) break;
-    [end, bytes] = [group.end, bytes + size];
-  }
-  return { end, bytes };
-}

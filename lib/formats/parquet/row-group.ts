@@ -1,13 +1,13 @@
-import type { RowGroup } from "hyparquet";
+import type { ColumnMetaData, RowGroup } from "hyparquet";
 import type { RejectRow } from "../../contracts/rows.ts";
-import { BatchEdits } from "../../rows/batch-edits.ts";
 import { BATCH_BYTES } from "../../rows/batch.ts";
-import { Batcher } from "../columnar/batcher.ts";
+import { Batcher, type BadCell } from "../columnar/batcher.ts";
+import { numberedBatch, type Group } from "../columnar/groups.ts";
 import type { Shape, Vector } from "../columnar/vector.ts";
 import type { DecodedRows, InputFile, Range } from "../format.ts";
-import { openChunks } from "./chunk-bytes.ts";
+import { openWindows } from "../columnar/windows.ts";
 import { decompressorFor } from "./codecs.ts";
-import { decoding, ensure, unsupported } from "./errors.ts";
+import { decoding, ensure, unsupported } from "../columnar/errors.ts";
 import { isNested, leavesOf, type Field } from "./fields.ts";
 import { FlatCursor, type Cursor } from "./flat-cursor.ts";
 import { NestedCursor } from "./nested-cursor.ts";
@@ -22,19 +22,19 @@ export interface Schema {
   shapes: Shape[];
 }
 
-/** With its rows' numbers in the file. */
-export interface Group extends Range {
+export interface ParquetGroup extends Group {
   number: number;
   metadata: RowGroup;
 }
 
 const CELL_OVERHEAD_BYTES = 4;
+const MISFIT = "it holds invalid UTF-8, or an impossible time";
 
 /** The rows of a group that lie in the range. */
 export async function* readGroup(
   file: InputFile,
   schema: Schema,
-  group: Group,
+  group: ParquetGroup,
   range: Range,
   { reject, stepBytes }: { reject: RejectRow; stepBytes: number },
 ): AsyncIterable<DecodedRows> {
@@ -45,7 +45,7 @@ export async function* readGroup(
   const part = (): string => `row group ${group.number}, column ${names[column]}`;
 
   for (let row = group.start; row < Math.min(range.end, group.end);) {
-    const misfits: { row: number; column: number }[] = [];
+    const misfits: BadCell[] = [];
     let rowCount = (row < range.start ? range.start : Math.min(range.end, group.end)) - row;
     const vectors: Vector[] = [];
     await decoding(file.place, part, async () => {
@@ -58,7 +58,7 @@ export async function* readGroup(
       }
       rowCount = Math.min(rowCount, Math.ceil(Math.min(BATCH_BYTES, stepBytes) / rowBytes));
       for (column = 0; column < cursors.length; column++) {
-        vectors.push(cursors[column]!.take(rowCount, (row) => misfits.push({ row, column })));
+        vectors.push(cursors[column]!.take(rowCount, (row) => misfits.push({ row, column, reason: MISFIT })));
         ensure(row + rowCount < group.end || cursors[column]!.ready === 0, "it has more rows than its row group");
       }
     });
@@ -67,22 +67,15 @@ export async function* readGroup(
     if (first < range.start) continue;
 
     const { batch, badCells } = batcher.batch(rowCount, vectors);
-    const offsets = new Float64Array(rowCount);
-    for (let index = 0; index < rowCount; index++) offsets[index] = first + index;
-    const edits = new BatchEdits({ ...batch, origin: { file: file.place, offsets } });
-    for (const bad of badCells) edits.reject(bad.row, names[bad.column]!, bad.reason);
-    for (const bad of misfits)
-      edits.reject(bad.row, names[bad.column]!, "it holds invalid UTF-8, or an impossible time");
-    const { batch: kept, rejects } = edits.finish();
-    for (const rejected of rejects) await reject(rejected);
-    yield { batch: kept, end: row };
+    const origin = { place: file.place, first, names };
+    yield { batch: await numberedBatch(batch, [...badCells, ...misfits], origin, reject), end: row };
   }
 }
 
 async function openCursors(
   file: InputFile,
   { fields, meanings }: Schema,
-  { metadata: group }: Group,
+  { metadata: group }: ParquetGroup,
 ): Promise<Cursor[]> {
   ensure(group.columns.length === meanings.size, "it has other columns than the file");
   if (group.columns.some((chunk) => chunk.crypto_metadata ?? chunk.file_path)) {
@@ -93,7 +86,10 @@ async function openCursors(
     );
   }
   const metadatas = group.columns.map((chunk) => chunk.meta_data!);
-  const bytes = await openChunks(file, metadatas);
+  const bytes = await openWindows(
+    file,
+    metadatas.map((chunk) => rangeOf(file, chunk)),
+  );
   const chunks = new Map<Field, Chunk>();
   for (const [field, meaning] of meanings) {
     const metadata = metadatas[chunks.size]!;
@@ -105,4 +101,13 @@ async function openCursors(
     const own = leavesOf(field).map((leaf) => chunks.get(leaf)!);
     return isNested(field) ? new NestedCursor(field, own) : new FlatCursor(own[0]!);
   });
+}
+
+function rangeOf(file: InputFile, chunk: ColumnMetaData): Range {
+  // Some writers put 0 for a page that is not there.
+  const offsets = [chunk.dictionary_page_offset, chunk.data_page_offset].map(Number).filter((offset) => offset > 0);
+  const start = Math.min(...offsets);
+  const end = start + Number(chunk.total_compressed_size);
+  ensure(start <= end && end <= file.size, "a column lies outside the file");
+  return { start, end };
 }

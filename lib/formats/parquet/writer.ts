@@ -4,6 +4,7 @@ import { writeMetadata } from "hyparquet-writer/src/metadata.js";
 import manifest from "../../../package.json" with { type: "json" };
 import type { Rows } from "../../contracts/rows.ts";
 import type { Column } from "../../contracts/schema.ts";
+import { isGroupFull } from "../columnar/groups.ts";
 import { SAVED_TYPES, saveTypes } from "../columnar/saved-types.ts";
 import { shapeFor } from "../columnar/shapes.ts";
 import { Vectoriser } from "../columnar/vectoriser.ts";
@@ -13,17 +14,13 @@ import type { Compressor } from "./codecs.ts";
 import { CREATOR, MAGIC } from "./footer.ts";
 import { storageOf } from "./write-types.ts";
 
-/** Rows that pack into almost nothing must still be shared out among readers. */
-const MAX_GROUP_ROWS = 1 << 20;
 const BOUND_BYTES = 64;
-/** A file may outgrow its size by this part, rather than end in ever smaller row groups. */
-const SMALLEST_PART_OF_FILE = 1 / 8;
 
 export async function* writeParquet(
   columns: Column[],
   input: AsyncIterable<Rows>,
-  { reject, encoding, fileBytes = Infinity }: Encode,
-  { compressor, groupBytes }: { compressor: Compressor; groupBytes: number },
+  { reject, encoding, fileBytes }: Encode,
+  { compressor, groupBytes }: { compressor: Compressor; groupBytes?: number },
 ): AsyncIterable<Buffer> {
   const shapes = columns.map(({ type }) => shapeFor(type));
   const storages = columns.map((column, index) => storageOf(column, shapes[index]!));
@@ -61,8 +58,7 @@ export async function* writeParquet(
     writers.forEach((writer, column) => writer.add(rowCount, vectors[column]!));
     groupRows += rowCount;
     const held = writers.reduce((sum, writer) => sum + writer.heldBytes, 0);
-    const room = Math.min(groupBytes, Math.max(fileBytes - offset, fileBytes * SMALLEST_PART_OF_FILE));
-    if (held >= room || groupRows >= MAX_GROUP_ROWS) yield* endGroup();
+    if (isGroupFull({ held, rows: groupRows, offset }, groupBytes, fileBytes)) yield* endGroup();
   }
   if (groupRows > 0) yield* endGroup();
 

@@ -1,8 +1,7 @@
-import type * as z from "zod/mini";
-import { section } from "../options.ts";
+import { optional, section, size } from "../options.ts";
 
 export const orcReading = section({});
-export const orcWriting = section({});
 
-export type OrcReading = z.output<typeof orcReading>;
-export type OrcWriting = z.output<typeof orcWriting>;
+export const orcWriting = section({
+  stripeSize: optional(size, "How much of a file a worker holds before it writes. The default is 32MB."),
+});

@@ -1,14 +1,13 @@
-import type { ColumnMetaData } from "hyparquet";
 import type { InputFile, Range } from "../format.ts";
 import { readWhole } from "../read-whole.ts";
 import { ensure } from "./errors.ts";
 
-/** What a worker holds of one row group's stored bytes, beside one page of each column. */
+/** What a worker holds of one group's stored bytes, beside one block of each column. */
 const GROUP_BYTES = 48 * 1024 * 1024;
 const SMALLEST_WINDOW = 64 * 1024;
 
-/** One column's part of a row group, through a window that moves forward. */
-export class ChunkBytes {
+/** One column's part of a group of rows, through a window that moves forward. */
+export class Window {
   readonly #file: InputFile;
   readonly #end: number;
   readonly #windowBytes: number;
@@ -40,28 +39,21 @@ export class ChunkBytes {
   }
 
   async take(length: number): Promise<Buffer> {
-    ensure(length >= 0 && length <= this.remaining, "a page runs past the end of its column");
+    ensure(length >= 0 && length <= this.remaining, "a block runs past the end of its column");
     const bytes = await this.peek(length);
     this.#window = bytes.subarray(length);
     return bytes.subarray(0, length);
   }
 }
 
-/** A small row group comes in one request. In a large one, each column has its share of the memory. */
-export async function openChunks(file: InputFile, chunks: ColumnMetaData[]): Promise<ChunkBytes[]> {
-  const ranges = chunks.map((chunk): Range => {
-    // Some writers put 0 for a page that is not there.
-    const offsets = [chunk.dictionary_page_offset, chunk.data_page_offset].map(Number).filter((offset) => offset > 0);
-    const start = Math.min(...offsets);
-    const end = start + Number(chunk.total_compressed_size);
-    ensure(start <= end && end <= file.size, "a column lies outside the file");
-    return { start, end };
-  });
+/** A small group comes in one request. In a large one, each column has its share of the memory. */
+export async function openWindows(file: InputFile, ranges: Range[]): Promise<Window[]> {
+  if (ranges.length === 0) return [];
   const first = ranges.reduce((least, { start }) => Math.min(least, start), Infinity);
   const span = ranges.reduce((most, { end }) => Math.max(most, end), 0) - first;
   const whole = span <= GROUP_BYTES ? await readWhole(file, first, first + span) : undefined;
   return ranges.map(({ start, end }) => {
     const share = Math.max(Math.ceil(((end - start) / span) * GROUP_BYTES), SMALLEST_WINDOW);
-    return new ChunkBytes(file, { start, end }, share, whole?.subarray(start - first, end - first));
+    return new Window(file, { start, end }, share, whole?.subarray(start - first, end - first));
   });
 }

@@ -1,0 +1,174 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import fc from "fast-check";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { FerrylineError } from "../../lib/contracts/errors.ts";
+import { dateOf, daysSince1970 } from "../../lib/formats/columnar/days.ts";
+import { orcFormat } from "../../lib/formats/orc/format.ts";
+import { fromJulian } from "../../lib/formats/orc/times.ts";
+import { comparable, readerFor } from "../parquet/support.ts";
+import { firstDifference } from "./support.ts";
+import { pyarrow, readWithPyarrow } from "../support/pyarrow.ts";
+import { sharedData } from "../testbed/index.ts";
+
+const readOrc = readerFor(orcFormat);
+const examples = sharedData("orc");
+
+test.each(examples ? readdirSync(examples).filter((name) => name.endsWith(".orc")) : [])(
+  "%s gives its values",
+  async (name) => {
+    const { columns, rows } = await readOrc(readFileSync(join(examples!, name)));
+    const lines = String(gunzipSync(readFileSync(join(examples!, name.replace(/orc$/, "jsn.gz")))));
+    // Every number outside a nested value is kept as its text.
+    const quoted = lines.replace(/("(?:long1|_col0|decimal1)": )([-\d.]+)/g, '$1"$2"');
+    const records = quoted
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => JSON.parse(line));
+    const spell = (value: unknown, column: number): unknown => {
+      const { type, name } = columns[column]!;
+      if (value === null) return null;
+      if (name === "map")
+        return Object.fromEntries((value as { key: string; value: unknown }[]).map((each) => [each.key, each.value]));
+      if (type.kind === "binary") return `\\x${Buffer.from(value as number[]).toString("hex")}`;
+      if (type.kind === "timestamp") return String(value).replace(/\.0$/, "");
+      return typeof value === "object" ? value : String(value);
+    };
+    const wanted = records.map((record) => (typeof record === "object" ? Object.values(record) : [record]).map(spell));
+    expect(comparable(rows, columns, "us")).toEqual(comparable(wanted, columns, "us"));
+  },
+);
+
+describe("files that pyarrow wrote", () => {
+  const folder = mkdtempSync(join(tmpdir(), "ferryline-orc-"));
+  const VARIANTS = ["uncompressed-0.11", "zlib-0.12", "snappy-0.12", "lz4-0.12", "zstd-0.11", "uncompressed-0.12"];
+  const bytesOf = (name: string) => readFileSync(join(folder, `${name}.orc`));
+  afterAll(() => rmSync(folder, { recursive: true }));
+  beforeAll(() =>
+    pyarrow(
+      `
+import random
+random.seed(1)
+def table(n):
+    def column(make, kind): return pa.array([None if random.random() < 0.1 else make(i) for i in range(n)], kind)
+    wide = lambda i: random.choice([-2**63, 2**63 - 1, random.randrange(-2**63, 2**63)])
+    return pa.table({
+      "steps": pa.array([(i // 700) * 10**12 - i * (i // 100 % 3) for i in range(n)]),
+      "rising": pa.array([i * i * 977 for i in range(n)]),
+      "falling": pa.array([-i * i for i in range(n)]),
+      "repeats": pa.array([i // 5 - 3 for i in range(n)]),
+      "patched": pa.array([random.randrange(-50, 50) if i % 300 else 2**(20 + i % 37) for i in range(n)]),
+      "widths": pa.array([random.randrange(2**(1 + i // 128 % 62)) for i in range(n)]),
+      "wide": column(wide, pa.int64()), "tiny": column(lambda i: i // 4 % 256 - 128, pa.int8()),
+      "flag": column(lambda i: i % 7 < 2, pa.bool_()), "real": column(lambda i: random.random(), pa.float32()),
+      "few": column(lambda i: "é" * (i % 4), pa.string()), "many": column(lambda i: str(random.random()), pa.string()),
+      "bytes": column(lambda i: random.randbytes(i % 5), pa.binary()), "none": pa.array([None] * n, pa.string()),
+      "exact": column(lambda i: decimal.Decimal(f"{random.randrange(-10**(i % 38 + 1) + 1, 10**(i % 38 + 1))}e-7"), pa.decimal128(38, 7)),
+      "day": column(lambda i: random.randrange(-719162, 2932896), pa.date32()),
+      "at": column(lambda i: random.randrange(-10**(i % 18 + 1), 10**(i % 18 + 1)), pa.timestamp("ns")),
+      "instant": column(lambda i: random.randrange(-10**15, 10**15), pa.timestamp("us", "UTC")),
+      "nested": column(lambda i: {"a": [None, "q\\"" * (i % 3)][: i % 3], "b": {"c": i} if i % 2 else None},
+        pa.struct([("a", pa.list_(pa.string())), ("b", pa.struct([("c", pa.int32())]))])),
+    })
+for name in args["variants"]:
+    compression, version = name.split("-")
+    for prefix, rows in [("", 8000), ("short-", 40)]:
+        orc.write_table(table(rows), f"{args['folder']}/{prefix}{name}.orc", compression=compression, file_version=version,
+          stripe_size=65536, dictionary_key_size_threshold=0.5)
+union = pa.UnionArray.from_sparse(pa.array([0, 1], pa.int8()), [pa.array([2**63 - 1, None]), pa.array([None, "x"])])
+orc.write_table(pa.table({"u": union, "m": pa.array([[(1, 0.5)], []], pa.map_(pa.int32(), pa.float64()))}), args["folder"] + "/odd.orc")
+orc.write_table(pa.table({"s": pa.array([b"ok", b"\\xff"]).view(pa.string())}), args["folder"] + "/latin.orc")
+orc.write_table(pa.table({"s": [b"", b"x" * (65 << 20)]}), args["folder"] + "/long.orc", compression="zstd")
+orc.write_table(pa.table({"l": pa.ListArray.from_arrays([0, 1 << 24], pa.nulls(1 << 24, pa.int8()))}), args["folder"] + "/list.orc")
+names = "operation originalTransaction bucket rowId currentTransaction row".split()
+orc.write_table(pa.table({name: [1] for name in names}), args["folder"] + "/acid.orc")
+`,
+      { folder, variants: VARIANTS },
+    ),
+  );
+
+  test("give what pyarrow reads, in every codec and both versions", async () => {
+    const theirs = await readWithPyarrow("orc", ...VARIANTS.map((name) => join(folder, `${name}.orc`)));
+    for (const [index, name] of VARIANTS.entries()) {
+      const { columns, rows } = await readOrc(bytesOf(name));
+      expect(rows).toHaveLength(8000);
+      expect(
+        firstDifference(comparable(rows, columns, "us"), comparable(theirs[index]!.rows, columns, "pyarrow")),
+      ).toBeUndefined();
+    }
+  });
+
+  test("are cut at stripes, and read on from any row", async () => {
+    const bytes = bytesOf("snappy-0.12");
+    const { reader, rows } = await readOrc(bytes);
+    const { end } = await reader.cut(0, 1);
+    expect(end).toBeLessThan(reader.extent);
+    const range = { start: end - 77, end: end + 1001 };
+    expect((await readOrc(bytes, { range })).rows).toEqual(rows.slice(range.start, range.end));
+  });
+
+  test("unions and maps are JSON", async () => {
+    expect((await readOrc(bytesOf("odd"))).rows).toEqual([
+      ['{"tag":0,"value":9223372036854775807}', '{"1":0.5}'],
+      ['{"tag":1,"value":"x"}', "{}"],
+    ]);
+  });
+
+  test("text that is not UTF-8 is a dirty row", async () => {
+    const { rows, rejects } = await readOrc(bytesOf("latin"));
+    expect(rows).toEqual([["ok"]]);
+    expect(rejects).toMatchObject([{ column: "s", origin: { offset: 1 } }]);
+  });
+
+  test.each([
+    ["long", /row of over 64 MB.* row 2/],
+    ["list", /row of over 64 MB.* row 1/],
+    ["acid", /transactional Hive table/],
+  ])("%s is refused", (name, message) => expect(readOrc(bytesOf(name))).rejects.toThrow(message));
+
+  test("a file that is cut short anywhere, or is something else, is an error", async () => {
+    const bytes = bytesOf("short-zlib-0.12");
+    for (let length = 0; length < bytes.length; length += 7) {
+      await expect(readOrc(bytes.subarray(0, length))).rejects.toThrow(
+        /^a\.orc (is damaged|is not an ORC|is in a later|is compressed)/,
+      );
+    }
+    await expect(readOrc(Buffer.from("id,name\n1,a\n"))).rejects.toThrow(/is not an ORC file/);
+  });
+
+  test("any damage gives rows or a clear error", async () => {
+    const files = VARIANTS.map((name) => bytesOf(`short-${name}`));
+    const change = fc.tuple(fc.noBias(fc.nat()), fc.oneof(fc.constantFrom(0, 0x7f, 0x80, 0xff), fc.nat(255)));
+    let failures = 0;
+    const property = fc.asyncProperty(
+      fc.constantFrom(...files),
+      fc.array(change, { minLength: 1, maxLength: 4 }),
+      async (file, changes) => {
+        const bytes = Buffer.from(file);
+        for (const [at, value] of changes) bytes[at % bytes.length] = value;
+        await readOrc(bytes).catch((error) => {
+          failures++;
+          expect(error).toBeInstanceOf(FerrylineError);
+          expect(error.message).toMatch(/^a\.orc /);
+        });
+      },
+    );
+    await fc.assert(property, { seed: 1, numRuns: Number(process.env.FERRYLINE_FUZZ_RUNS ?? 1000) });
+    expect(failures).toBeGreaterThan(100);
+  });
+});
+
+test("Java's Julian days keep their dates", () => {
+  const date = (days: number) => Object.values(dateOf(fromJulian(days))).join("-");
+  const reform = daysSince1970(1582, 10, 15);
+  // The last is what java.sql.Date makes of the first day of the year 1.
+  expect([reform, reform - 1, -719_164].map(date)).toEqual(["1582-10-15", "1582-10-4", "1-1-1"]);
+  const julianLeapDay = daysSince1970(1500, 3, 10);
+  expect([date(julianLeapDay - 1), fromJulian(julianLeapDay), date(julianLeapDay + 1)]).toEqual([
+    "1500-2-28",
+    NaN,
+    "1500-3-1",
+  ]);
+});
