@@ -64,7 +64,7 @@ it("a merge updates a row that the application adds while it runs", async () => 
   await application.query("BEGIN; INSERT INTO t VALUES (2, 'application')");
 
   const finished = rig.finish(ref);
-  await untilBlocked(to, "INSERT INTO");
+  await untilBlocked(to, "MERGE INTO");
   await application.query("COMMIT");
 
   expectCounts(await finished, 1);

@@ -176,10 +176,17 @@ describe("merging into PostgreSQL", () => {
        CREATE TRIGGER note BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION note()`,
     );
     expectCounts(await succeeds(fromCsv("id,n\n1,1\n20,1\n", to, { onConflict: "update" })), 2);
+    expect(await failureOf(fromCsv("id,n\n2,-1\n", to, { onConflict: "update" }))).toMatch(/t took 0 of the 1 rows/);
     const swallowed = fromCsv("id,n\n1,-1\n20,2\n", to, { onConflict: "update" }, { retries: { split: 0 } });
     expect(await failureOf(swallowed)).toMatch(/t took 1 of the 2 rows.*trigger/);
     expect(await linesOf(to)).toEqual(["1,1", "20,1"]);
     expect(await linesOf(to, "log")).toEqual(["1,UPDATE", "20,INSERT"]);
+  });
+
+  it("merges into a table that has a rule", async () => {
+    const to = await databaseWith("postgres", `${NOTES} CREATE RULE keep AS ON DELETE TO t DO INSTEAD NOTHING`);
+    expectCounts(await succeeds(fromCsv("id,v\n2,b\n3,c\n", to, { onConflict: "update" })), 2);
+    expect(await linesOf(to)).toEqual(["1,old,kept", "2,b,kept", "3,c,fresh"]);
   });
 
   it("judges an updated row by the values that it keeps", async () => {

@@ -18,6 +18,7 @@ export const mysqlMerging: Merging = {
   fingerprint: (columns) =>
     `SHA2(CONCAT_WS(',', ${columns.map((column) => `COALESCE(SHA2(${exact(column)}, 256), '')`).join(", ")}), 256)`,
   beforeGrouping: () => [WHOLE_KEYS],
+  beforeMerging: [],
   scratch: {
     create: (staging) => [staging.replace("TABLE", "TEMPORARY TABLE"), WHOLE_KEYS],
     empty: (name) => `DELETE FROM ${name}`,

@@ -21,8 +21,9 @@ interface Fill {
 /** Puts the staged rows into a group of existing tables that is already cleared. `staged` has a count for each target. */
 export function filling(area: WorkArea, group: Linked[], staged: number[]): Action[] {
   const { cycles } = area.writer.constraints;
-  const fills = group.map(({ target, index }) => fillOf(area, target, staged[index]!));
-  const guards = fills.flatMap((fill) => fill.guards);
+  const fills = group.map(({ target, index }) => fillOf(area, target, staged[index]!, isCycle(group)));
+  const settings = group.some(({ target }) => target.detail.merge) ? area.writer.merging.beforeMerging : [];
+  const guards = [...settings.map((sql) => ({ sql })), ...fills.flatMap((fill) => fill.guards)];
   const oneByOne = fills.flatMap((fill) => counted(area, fill));
   if (!isCycle(group)) return [...guards, ...oneByOne];
   if ("suspend" in cycles) {
@@ -44,7 +45,7 @@ function workOf(area: WorkArea, target: SqlTarget): string {
   return qualified(area.syntax, area.workTable(target));
 }
 
-function fillOf(area: WorkArea, target: SqlTarget, rows: number): Fill {
+function fillOf(area: WorkArea, target: SqlTarget, rows: number, cyclic: boolean): Fill {
   const { merge, clear } = target.detail;
   const work = workOf(area, target);
   const insertion = { target, rows, guards: [], skips: [], writes: [insertAll(area, target, work)] };
@@ -54,7 +55,7 @@ function fillOf(area: WorkArea, target: SqlTarget, rows: number): Fill {
     target,
   }));
   return overwrites(merge)
-    ? { ...insertion, guards, writes: mergeStatements(area, target, work) }
+    ? { ...insertion, guards, writes: mergeStatements(area, target, work, !cyclic) }
     : { ...insertion, guards, skips: [{ ...skip(area, target, "publish", isTaken(area, target)), target }] };
 }
 

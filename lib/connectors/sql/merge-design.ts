@@ -34,6 +34,7 @@ export async function designMerge(
     resets,
     kept: unloaded.filter((name) => !resets.includes(name)),
     fixed,
+    standard: await writer.merging.standard?.allows(relation),
     referrers: referrers.filter(({ parentColumns }) => parentColumns.some((name) => updates.includes(name))),
   };
 }

@@ -22,17 +22,26 @@ export function insertAll({ writer, syntax }: WorkArea, target: SqlTarget, from:
 }
 
 /** For rows with one of each key. Between them the statements count each row that they wrote, once. */
-export function mergeStatements(area: WorkArea, target: SqlTarget, from: string): string[] {
+export function mergeStatements(area: WorkArea, target: SqlTarget, from: string, mayBeOne = false): string[] {
   const { writer, syntax } = area;
   const merge = target.detail.merge!;
   const insert = insertAll(area, target, `${from} AS ${NEW} WHERE NOT ${isTaken(area, target)}`);
   if (!overwrites(merge)) return [insert];
-  const match = merge.key.map((name) => `${OLD}.${syntax.name(name)} = ${NEW}.${syntax.name(name)}`).join(" AND ");
+  const table = qualified(syntax, target.detail.table);
+  const staged = (name: string): string => `${NEW}.${syntax.name(name)}`;
+  const match = merge.key.map((name) => `${OLD}.${syntax.name(name)} = ${staged(name)}`).join(" AND ");
   const assignments = [
-    ...merge.updates.map((name): [string, string] => [syntax.name(name), `${NEW}.${syntax.name(name)}`]),
+    ...merge.updates.map((name): [string, string] => [syntax.name(name), staged(name)]),
     ...merge.resets.map((name): [string, string] => [syntax.name(name), "DEFAULT"]),
   ];
-  return [writer.merging.update(qualified(syntax, target.detail.table), from, match, assignments), insert];
+  if (!mayBeOne || !merge.standard) return [writer.merging.update(table, from, match, assignments), insert];
+  const loaded = loadedNames(target);
+  return [
+    `MERGE INTO ${table} AS ${OLD} USING ${from} AS ${NEW} ON ${match} ` +
+      `WHEN MATCHED THEN UPDATE SET ${assignments.map((pair) => pair.join(" = ")).join(", ")} ` +
+      `WHEN NOT MATCHED THEN INSERT (${nameList(syntax, loaded)}) ${writer.merging.standard!.overriding} ` +
+      `VALUES (${loaded.map(staged).join(", ")})`,
+  ];
 }
 
 /**

@@ -17,6 +17,8 @@ export interface Merge {
   fixed: string[];
   /** Foreign keys that refer to any of `updates`. */
   referrers: Referrer[];
+  /** True when the table takes a standard `MERGE`. */
+  standard?: boolean;
 }
 
 /** Which of the staged rows that share a key is the one that stays. */
@@ -50,6 +52,12 @@ export interface Merging {
   traits?(table: TableName): Promise<ColumnTraits[]>;
   /** Changes the rows of `table`, as `OLD`, that match one of `from`, as `NEW`. Counts those that matched. */
   update(table: string, from: string, match: string, assignments: [column: string, value: string][]): string;
+  /** Where the system has the standard `MERGE`, which reads the staged rows only once. */
+  standard?: {
+    allows(table: TableName): Promise<boolean>;
+    /** What precedes its `VALUES`. */
+    overriding: string;
+  };
   /** Deletes rows of a work table by a condition that may read that table. */
   deleteStaged(work: string, condition: string): string;
   /** A value that is equal only for the same bytes, whatever the collation. */
@@ -58,6 +66,8 @@ export interface Merging {
   fingerprint(columns: string[]): string;
   /** Statements, for a transaction, that prepare for grouping and joining a work table by these columns. */
   beforeGrouping(work: string, columns: string): string[];
+  /** Statements for the transaction that merges whole work tables. */
+  beforeMerging: string[];
   /** Where the server numbers staged rows itself: the declarations that do so, and what tells it the slice. */
   numbering?: { slice: string; row: string; begin(slice: number): string };
   /** A table that only this transaction sees, through which `staging: false` merges. */
