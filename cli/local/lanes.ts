@@ -3,6 +3,7 @@ import { FerrylineError, type Failure } from "../../lib/contracts/errors.ts";
 import type { Move, SplitRef } from "../../lib/contracts/runner.ts";
 import type { Engine } from "../../lib/engine/engine.ts";
 import { move, type MoveOptions } from "../../lib/engine/move.ts";
+import { Connections } from "../../lib/engine/turn.ts";
 import { localDeadline } from "./engine.ts";
 
 export type Listeners = Required<Pick<MoveOptions, "onProgress" | "onRetry">>;
@@ -22,7 +23,8 @@ export type ThreadMessage =
   { progress: [rows: number, bytes: number] } | { retry: string } | { answer: Move } | { failure: Failure };
 
 export function inlineLane(engine: Engine, listeners: Listeners): Lane {
-  return { move: (ref) => move(engine, ref, localDeadline(), listeners), close: () => undefined };
+  const kept = new Connections();
+  return { move: (ref) => move(engine, ref, localDeadline(), { ...listeners, kept }), close: () => void kept.close() };
 }
 
 export function threadLane(entry: URL, setup: ThreadSetup, listeners: Listeners): Lane {

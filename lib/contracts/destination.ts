@@ -3,6 +3,7 @@ import type { FileReceiver, FileRecord, FileTally, ReceiverOptions } from "./cop
 import type { Reject, RejectRow, Rows } from "./rows.ts";
 import type { Column, Encoding, LossCounts, Table } from "./schema.ts";
 import type { Position } from "./source.ts";
+import type { ReadStructure } from "./structure.ts";
 
 /** Where one source table goes. Plain JSON. */
 export interface Target<Detail = unknown> {
@@ -150,7 +151,7 @@ export interface Journal {
  */
 export interface Destination {
   /** Writes nothing. Refuses, by name, what cannot be done without loss. */
-  design(tables: Table[]): Promise<Target[]>;
+  design(tables: Table[], structure?: ReadStructure): Promise<Target[]>;
 
   /** The job's `before`: runs it once for the run, ahead of `design`, and later removes the record of that. */
   readonly before?: {
@@ -176,8 +177,8 @@ export interface Destination {
   /** In place of `write`, for a target that has `copy`. Its files show one by one, before `publish`. */
   receive?(load: Load, options: ReceiverOptions): Promise<FileReceiver>;
 
-  /** Work between the last write and publishing, such as building keys. */
-  settle?(load: Load, deadline: Deadline, sifted?: Sifted): Promise<Step>;
+  /** Work between the last write and publishing, such as building keys. With `from`, the next call need not wait. */
+  settle?(load: Load, deadline: Deadline, sifted?: Sifted): Promise<Step<{ notes?: string[] }>>;
 
   /**
    * After `settle` or `publish` threw a `ConstraintError`: takes the staged rows that break a constraint out of the

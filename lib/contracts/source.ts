@@ -1,6 +1,7 @@
 import type { BatchOptions, FileBatch } from "./copy.ts";
 import type { RejectRow, Rows } from "./rows.ts";
 import type { Encoding, Table } from "./schema.ts";
+import type { Structure } from "./structure.ts";
 
 /** A place in a split or in a plan. Plain JSON that only the connector that made it understands. */
 export type Position = NonNullable<unknown>;
@@ -62,6 +63,8 @@ export interface Source {
   awaited?(): Promise<string | undefined>;
   /** May throw `NothingToDo`. */
   describe(): Promise<Table[]>;
+  /** What these tables have besides their columns. */
+  structure?(tables: Table[]): Promise<Structure | undefined>;
   /** The names of the databases that the link's user may read on its host. */
   databases?(): Promise<string[]>;
 

@@ -1,11 +1,13 @@
 import type { Destination, Target } from "../contracts/destination.ts";
 import { FerrylineError } from "../contracts/errors.ts";
 import type { Table } from "../contracts/schema.ts";
-import type { Sizing } from "../contracts/source.ts";
+import type { Sizing, Source } from "../contracts/source.ts";
+import type { ReadStructure, Structure } from "../contracts/structure.ts";
 import type { Job } from "../job/job.ts";
 import { secretsOf } from "../job/references.ts";
 import { refuseStrayNames } from "../job/tables.ts";
 import { planMappings, type MappingPlan } from "../mapping/plan.ts";
+import { mappedStructure } from "../mapping/structure.ts";
 import type { Design } from "../store/records.ts";
 import { refuseMisplacedCopy } from "./dirty/copy.ts";
 import type { Engine } from "./engine.ts";
@@ -37,7 +39,7 @@ export async function design(turn: Turn, options: DesignOptions): Promise<Design
     turn.source(),
     job.verification ? turn.readBack() : turn.destination(),
   ]);
-  const made = await designFor({ engine, job, destination }, await source.describe(), options);
+  const made = await designFor({ engine, job, source, destination }, await source.describe(), options);
   for (const reference of secretsOf(job)) await engine.readSecret(reference);
   const hasLookups = Object.keys(job.lookups).length > 0;
   const lookups = hasLookups ? await generation.lookups.getOrCreate(() => readLookups(engine, job)) : [];
@@ -49,7 +51,12 @@ export async function design(turn: Turn, options: DesignOptions): Promise<Design
 
 /** The part of designing that a check shares with a run. Writes nothing. */
 export async function designFor(
-  { engine, job, destination }: { engine: Engine; job: Job; destination: Pick<Destination, "design"> },
+  {
+    engine,
+    job,
+    source,
+    destination,
+  }: { engine: Engine; job: Job; source: Source; destination: Pick<Destination, "design"> },
   tables: Table[],
   options: DesignOptions,
 ): Promise<Design> {
@@ -61,9 +68,14 @@ export async function designFor(
   // Rows that must be looked at cannot stay encoded.
   const needsText = job.sensitive.scan === "all";
   const offered = needsText ? mapped.map((table) => ({ ...table, encodings: [] })) : mapped;
+  let structure: Promise<Structure | undefined> | undefined;
+  const readStructure: ReadStructure = async () => {
+    const own = await (structure ??= source.structure?.(tables));
+    return own && mappedStructure(own, tables, mappings);
+  };
   const targets = await (job.lossy
-    ? (await import("./lossy.ts")).designWithLosses(job, destination, offered)
-    : destination.design(offered));
+    ? (await import("./lossy.ts")).designWithLosses(job, destination, offered, readStructure)
+    : destination.design(offered, readStructure));
   refuseOverlap(tables, targets);
   await refuseMisplacedCopy(engine, job, { tables, targets });
 

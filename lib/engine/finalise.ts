@@ -52,8 +52,8 @@ async function settleAndPublish(turn: Turn, design: Design, sifted: Sifted, dead
     // A source that has gone away is no reason to fail now, and its hold ends by itself.
     const release = releaseHolds(turn, turn.generationNumber).catch(() => undefined);
     const [settled] = await Promise.all([destination.settle?.(turn.load(design), deadline, sifted), release]);
-    if (settled?.done === false) return "waiting";
-    await turn.generation.settled.create(true);
+    if (settled?.done === false) return settled.from === undefined ? "waiting" : "progress";
+    await turn.generation.settled.create(settled?.notes ?? []);
   }
 
   if ((await turn.slot.verdict.create("publish")) !== "publish" || (await turn.slot.stopRequest.get()))

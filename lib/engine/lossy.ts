@@ -2,6 +2,7 @@
 import type { Destination, Target } from "../contracts/destination.ts";
 import { FerrylineError } from "../contracts/errors.ts";
 import type { Column, Loss, Table } from "../contracts/schema.ts";
+import type { ReadStructure } from "../contracts/structure.ts";
 import type { Job } from "../job/job.ts";
 import { looseName } from "../mapping/names.ts";
 import { lossyRuleBetween } from "../rows/convert.ts";
@@ -15,9 +16,13 @@ export async function designWithLosses(
   job: Job,
   destination: Pick<Destination, "design">,
   tables: Table[],
+  structure: ReadStructure,
 ): Promise<Target[]> {
   refuseUnknownNames(job, tables);
-  const designed = await destination.design(tables.map((table) => withRoomForNulls(job, table)));
+  const designed = await destination.design(
+    tables.map((table) => withRoomForNulls(job, table)),
+    structure,
+  );
   return Promise.all(designed.map((target, index) => withLosses(job, tables[index]!, target)));
 }
 

@@ -12,7 +12,7 @@ import { cannotPause, tooLongForOneWorker } from "./plan.ts";
 import type { Attempt } from "./read-slice.ts";
 import { moveSlice } from "./slice.ts";
 import { withDetail } from "./split-details.ts";
-import { Turn } from "./turn.ts";
+import { Turn, type Connections } from "./turn.ts";
 import { watch } from "./watch.ts";
 import { sideOf, storedWork, type Subject } from "./workload.ts";
 
@@ -22,6 +22,8 @@ export interface MoveOptions {
   onProgress?: Attempt["onProgress"];
   /** Told why an attempt failed, when another follows. */
   onRetry?: (message: string) => void;
+  /** For a runner that moves splits of one run back to back. */
+  kept?: Connections;
 }
 
 /**
@@ -34,7 +36,7 @@ export async function move(
   deadline: Deadline,
   options: MoveOptions = {},
 ): Promise<Move> {
-  return Turn.use(engine, ref, async (turn) => {
+  const moveOnce = async (turn: Turn): Promise<Move> => {
     const [calledOff, round] = await Promise.all([isCalledOff(turn, ref), turn.slot.rounds.at(ref.round).require()]);
     if (calledOff) return { action: "halt" };
     const work = await storedWork(turn, round.pass);
@@ -86,7 +88,8 @@ export async function move(
       // A late attempt may have staged something after the run cleaned up.
       if (await turn.run.isSpent()) await discardStaged(turn).catch(() => undefined);
     }
-  });
+  };
+  return Turn.use(engine, ref, moveOnce, options.kept);
 }
 
 async function isCalledOff(turn: Turn, ref: SplitRef): Promise<boolean> {

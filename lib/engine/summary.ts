@@ -58,6 +58,7 @@ export async function summarise(run: RunState): Promise<Summary> {
       : null;
   const notes = [
     ...(design ? designNotes(design) : []),
+    ...((await generation.settled.get()) ?? []),
     ...lossNotes(receipts),
     ...jobRetries.map((reason, index) => `The job was tried again (retry ${index + 1}): ${reason}`),
     ...redos.map((redo) => `The load was started again: ${redo.reason}`),

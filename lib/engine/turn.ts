@@ -8,6 +8,19 @@ import type { Design } from "../store/records.ts";
 import type { GenerationState, RunState, SlotState } from "../store/run-state.ts";
 import type { Engine } from "./engine.ts";
 
+/** Connectors that one worker keeps from split to split of a run, so that it logs in once. */
+export class Connections {
+  source: Promise<Source> | undefined;
+  destination: Promise<Destination> | undefined;
+
+  /** Interrupts whatever they are doing. */
+  async close(): Promise<void> {
+    const open = [this.source, this.destination];
+    this.source = this.destination = undefined;
+    await Promise.allSettled(open.map(async (connector) => (await connector)?.close()));
+  }
+}
+
 /** One call's view of a run: its slot, its generation, and connectors that open when first needed. */
 export class Turn {
   readonly engine: Engine;
@@ -19,8 +32,7 @@ export class Turn {
   readonly generation: GenerationState;
   /** True once this call has seen that every split has its receipt. */
   finalising = false;
-  #source: Promise<Source> | undefined;
-  #destination: Promise<Destination> | undefined;
+  #open = new Connections();
   #readBack: Promise<ReadBack> | undefined;
 
   private constructor(engine: Engine, job: Job, run: RunState, slot: number, generation: number) {
@@ -33,28 +45,30 @@ export class Turn {
     this.generation = run.generation(generation);
   }
 
-  /** Without a generation, takes the run's current one. */
+  /** Without a generation, takes the run's current one. Connections that are `kept` stay open, for their owner to close. */
   static async use<T>(
     engine: Engine,
     ref: SlotRef & { generation?: number },
     work: (turn: Turn) => Promise<T>,
+    kept?: Connections,
   ): Promise<T> {
     const run = engine.store.run(ref.runId);
     const { job } = await run.record.require();
     const turn = new Turn(engine, job, run, ref.slot, ref.generation ?? (await run.redos.length()));
+    if (kept) turn.#open = kept;
     try {
       return await work(turn);
     } finally {
-      await turn.disconnect();
+      if (!kept) await turn.disconnect();
     }
   }
 
   source(): Promise<Source> {
-    return (this.#source ??= this.engine.openSource(this.job));
+    return (this.#open.source ??= this.engine.openSource(this.job));
   }
 
   destination(): Promise<Destination> {
-    return (this.#destination ??= this.engine.openDestination(this.job, this.run.journal));
+    return (this.#open.destination ??= this.engine.openDestination(this.job, this.run.journal));
   }
 
   readBack(): Promise<ReadBack> {
@@ -78,9 +92,7 @@ export class Turn {
   }
 
   /** Interrupts whatever the connectors are doing. Later use opens new ones. */
-  async disconnect(): Promise<void> {
-    const open = [this.#source, this.#destination, this.#readBack];
-    this.#source = this.#destination = this.#readBack = undefined;
-    await Promise.allSettled(open.map(async (connector) => (await connector)?.close()));
+  disconnect(): Promise<void> {
+    return this.#open.close();
   }
 }

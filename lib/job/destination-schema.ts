@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { fileWritingOptions } from "./copy-schema.ts";
 import { PLANNED_FORMATS, writingOptions } from "./format-schema.ts";
+import { CARRIED } from "./job.ts";
 import { linkOption } from "./link-schema.ts";
 import {
   among,
@@ -30,9 +31,27 @@ export const destinationSchema = section(
     ),
     rename: optional(renameSchema, "A rule that names the tables in the destination."),
     create: defaulted(
-      choice(["if-missing", "never"], among("recreate")),
+      choice(["if-missing", "never", "recreate"]),
       "if-missing",
-      "Whether a missing table is created.",
+      "Whether a missing table is created. With `recreate`, a new table also takes the place of an existing one when the run publishes.",
+      "database",
+    ),
+    carry: defaulted(
+      z.array(choice(CARRIED), mustBe(`a list of any of ${CARRIED.join(", ")}`)),
+      [...CARRIED],
+      "What new tables get from a database source, besides their columns and primary key.",
+      "database",
+    ),
+    widenText: defaulted(
+      z.number(mustBe("a number from 1 to 16")).check(z.gte(1), z.lte(16)),
+      1,
+      "Multiplies the length of each `char` and `varchar` column of a new table.",
+      "database",
+    ),
+    keepNotNull: defaulted(
+      flag,
+      true,
+      "Without it, only the key and identity columns of a new table are `NOT NULL`.",
       "database",
     ),
     clear: defaulted(

@@ -62,11 +62,28 @@ export interface SourceOptions extends SelectionOptions, Reading {
   consistency: "best" | "required" | "none";
 }
 
+/** What a new table can get besides its columns and primary key. */
+export const CARRIED = [
+  "indexes",
+  "foreignKeys",
+  "checks",
+  "defaults",
+  "identity",
+  "generated",
+  "partitions",
+  "comments",
+] as const;
+
+export type Carried = (typeof CARRIED)[number];
+
 export interface DestinationOptions extends FileSide, Writing {
   link: Link;
   table?: string;
   rename?: Rename;
-  create: "if-missing" | "never";
+  create: "if-missing" | "never" | "recreate";
+  carry: Carried[];
+  widenText: number;
+  keepNotNull: boolean;
   clear: "none" | "all" | { where: SqlTemplate };
   onConflict: "dirty" | "ignore" | "replace" | "update";
   /** Absent: the primary key. */

@@ -1,5 +1,5 @@
 import type { Table } from "../contracts/schema.ts";
-import type { Job } from "../job/job.ts";
+import type { Converter, Job } from "../job/job.ts";
 import { tableJob } from "../job/tables.ts";
 import { constantOf, constantsOf, originOf } from "./added-fields.ts";
 import { compileChain, hides, readsOf, type Chain } from "./chain.ts";
@@ -12,6 +12,7 @@ export interface PlannedField extends Slot {
   /** In place of `constant`, where that differs between a table's shards. */
   byShard?: (string | null | undefined)[];
   description: string;
+  converters: Converter[];
   /** Its values are masked or hashed, and no later expression can bring a source value back. */
   masked: boolean;
   /** What goes into it must not be shown: it, or another field of its source column, masks or hashes. */
@@ -59,6 +60,7 @@ async function planTable(job: Job, table: Table, slots: Slot[]): Promise<Mapping
       constant,
       byShard: field && constantsOf(field, table),
       description: field ? describeField(field, sourceName, constant) : slot.name,
+      converters: field?.convert ?? [],
       masked: steps.findLastIndex(hides) > steps.findLastIndex((step) => readsOf(step).length > 0),
       hidesInput: hiding.some((other) => other === slot || (slot.source !== undefined && other.source === slot.source)),
     };

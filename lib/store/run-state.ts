@@ -125,7 +125,8 @@ export class GenerationState extends WorkState {
   /** Decides between going on to publish and a worker's call for a redo. */
   readonly moved = this.entry<"whole" | "void">("moved");
   readonly verification = this.entry<Verification>("verification");
-  readonly settled = this.entry<true>("settled");
+  /** Notes for the report. */
+  readonly settled = this.entry<string[]>("settled");
   readonly publishProgress = this.sequence<Position>("publish");
   /** Entry n is the broken constraint that calls for round n of sifting. */
   readonly siftCalls = this.sequence<string>("sift-call");

@@ -41,7 +41,9 @@ describe.each(SERVERS)("into %s", (engine) => {
       sql.replaceAll("00000000_000000_000_000000", runId.replaceAll("-", "_")),
     );
     expect(shown.join()).toMatch(/CREATE.*ALTER TABLE.*ADD.*DELETE FROM.*INSERT INTO.*RENAME/);
-    expect(sent.filter((sql) => shown.includes(sql))).toEqual(shown);
+    // A run sends some of them together.
+    const apart = (all: string[]) => all.flatMap((sql) => sql.split("; "));
+    expect(apart(sent).filter((sql) => apart(shown).includes(sql))).toEqual(apart(shown));
   });
 
   const staging =
@@ -127,7 +129,7 @@ describe.each(["postgres", "mysql"] as const)("a large table of %s with cards on
       () => runJob({ ...job, sensitive: {} }),
     );
     expect(blocked.error).toMatch(hit);
-    expect(statements.filter((text) => /CREATE|^load/.test(text))).toEqual([]);
+    expect(statements.filter((text) => /(?<!SHOW )CREATE|^load/.test(text))).toEqual([]);
 
     const run = await succeeds(job);
     expect(run.splits.total).toBeGreaterThan(2);

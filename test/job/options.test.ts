@@ -18,6 +18,9 @@ test("the smallest job gets every default", async () => {
       destination: {
         link: { url: "mysql://app@localhost/copy", tls: "off" },
         create: "if-missing",
+        carry: ["indexes", "foreignKeys", "checks", "defaults", "identity", "generated", "partitions", "comments"],
+        keepNotNull: true,
+        widenText: 1,
         clear: "none",
         onConflict: "dirty",
         staging: true,
@@ -105,7 +108,7 @@ test.each<[object, string]>([
   [from({ table: undefined, tables: [] }), "source.tables must be a list of one or more"],
   [from({ table: undefined, tables: ["a", 1] }), "source.tables[1] must be text."],
   [into({ clear: true }), "destination.clear must be none, all or { where: SQL }."],
-  [into({ create: "always" }), "destination.create must be if-missing or never."],
+  [into({ create: "always" }), "destination.create must be if-missing, never or recreate."],
   [{ name: "n".repeat(241) }, "name must have at most 240 characters."],
   [{ timeZone: "Berlin" }, "timeZone is not a known time zone."],
   [{ timeZone: "+08:00" }, "timeZone is not a known time zone."],
@@ -140,8 +143,6 @@ test.each<[string, object]>([
   ["source.startMarker.trigger", { source: { link: "in/", startMarker: { name: "ok", trigger: true } } }],
   ["source.format", { source: { link: "in/", format: "hudi" } }],
   ["source.link.auth", from({ link: { url: DATABASE, auth: "iam" } })],
-  ["destination.create", into({ create: "recreate" })],
-  ["destination.verify", into({ verify: true })],
 ])("%s of a later version is refused, not ignored", async (key, changes) => {
   expect(await refusalOf(changes)).toMatch(new RegExp(`^${key} is not available in this version`));
 });

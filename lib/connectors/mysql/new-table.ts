@@ -1,36 +1,112 @@
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
-import type { NewTable } from "../sql/builder.ts";
+import type { Blueprint, Brief } from "../sql/builder.ts";
+import type { NameRules } from "../sql/structure/namer.ts";
+import type { Remarks } from "../sql/structure/remarks.ts";
 import { columnIn, declarationIn, type ServerTraits } from "./column-types.ts";
-import { FAMILY } from "./types.ts";
+import { FAMILY, LONGEST_VARCHAR } from "./types.ts";
 
 const NAME_CHARACTERS = 64;
-const KEY_BYTES = 3072;
+export const NAME_RULES: NameRules = {
+  fits: (name) => [...name].length <= NAME_CHARACTERS,
+  fold: (name) => name.toLowerCase(),
+};
+export const KEY_BYTES = 3072;
 /** The limit is 65,535 for all columns but the long types; the rest is room for the numbers and dates. */
 const ROW_BYTES = 56_000;
+const LONGEST_CHAR = 255;
+const INTEGERS_BY_SIZE = ["tinyint", "smallint", "mediumint", "int", "bigint"];
 
-export function designTable(name: string, source: Table, server: ServerTraits): NewTable {
-  refuseNames(name, source.columns);
-  const notes: string[] = [];
-  const declarations = source.columns.map((column) => declarationIn(server, name, column, notes));
-  fitKey(source, declarations);
-  fitRow(source, declarations);
-  const columns = source.columns.map((column, index) => columnIn(server, column, declarations[index]!, notes));
-  return { columns, notes };
+type Shape = Pick<Blueprint, "table" | "source" | "links">;
+
+/** The columns of all new tables, chosen together, since both sides of a foreign key must share a type. */
+export function columnsOf<Each extends Shape>(
+  tables: Each[],
+  server: ServerTraits,
+  { widenText, remarks }: Pick<Brief, "widenText"> & { remarks: Pick<Remarks, "say"> },
+): Map<Each, Column[]> {
+  const noting = <T>({ table }: Shape, { name }: Column, work: (notes: string[]) => T): T => {
+    const notes: string[] = [];
+    const result = work(notes);
+    for (const note of notes) remarks.say(`${table.name}.${name}`, note);
+    return result;
+  };
+  const declared = new Map<Shape, string[]>();
+  for (const each of tables) {
+    const { table, source } = each;
+    refuseNames(table.name, source.columns);
+    const declarations = source.columns.map((column) =>
+      widened(
+        noting(each, column, (notes) => declarationIn(server, table.name, column, notes)),
+        column,
+        widenText,
+      ),
+    );
+    fitKey(source, declarations, widenText > 1);
+    declared.set(each, declarations);
+  }
+  const linked = matchLinks(declared, widenText > 1);
+  return new Map(
+    tables.map((each) => {
+      const { source } = each;
+      const declarations = declared.get(each)!;
+      const isOwn = source.address !== undefined && source.columns.every(({ native }) => native?.family === FAMILY);
+      if (!isOwn || widenText > 1) fitRow({ ...source, key: [...source.key, ...linked.get(each)!] }, declarations);
+      const made = (column: Column, place: number): Column =>
+        noting(each, column, (notes) => columnIn(server, column, declarations[place]!, notes));
+      return [each, source.columns.map(made)];
+    }),
+  );
+}
+
+function widened(declaration: string, { type }: Column, factor: number): string {
+  const [, varying, given] = /^(var)?char\((\d+)\)/.exec(declaration) ?? [];
+  if (factor === 1 || type.kind !== "text" || !given) return declaration;
+  const size = Math.ceil(Number(given) * factor);
+  return size > LONGEST_VARCHAR ? "longtext" : `${varying || size > LONGEST_CHAR ? "varchar" : "char"}(${size})`;
+}
+
+/** Widens integers to their partners, and bounds long text, which no foreign key may have. Answers the keys' columns. */
+function matchLinks(declared: Map<Shape, string[]>, isWidened: boolean): Map<Shape, string[]> {
+  const linked = new Map([...declared.keys()].map((table) => [table, [] as string[]]));
+  const pairs = [...declared.keys()].flatMap((child) =>
+    child.links.flatMap(({ columns, parent, parentColumns }) => {
+      fitKey({ ...parent.source, key: parentColumns }, declared.get(parent)!, isWidened);
+      const side = (table: Shape, name: string): [string[], number] => {
+        linked.get(table)!.push(name);
+        return [declared.get(table)!, table.source.columns.findIndex((column) => column.name === name)];
+      };
+      return columns.map((name, place) => [...side(child, name), ...side(parent, parentColumns[place]!)] as const);
+    }),
+  );
+  for (let changed = true; changed;) {
+    changed = false;
+    for (const [own, place, parents, parentPlace] of pairs) {
+      const both = [own[place]!, parents[parentPlace]!];
+      const sizes = both.map((declaration) => INTEGERS_BY_SIZE.indexOf(declaration));
+      if (sizes.every((size) => size >= 0) && sizes[0] !== sizes[1]) {
+        own[place] = parents[parentPlace] = INTEGERS_BY_SIZE[Math.max(...sizes)]!;
+      } else if (widthOf(both[0]!) > KEY_BYTES && /char|binary/.test(both[1]!) && widthOf(both[1]!) <= KEY_BYTES)
+        own[place] = both[1]!;
+      else continue;
+      changed = true;
+    }
+  }
+  return linked;
 }
 
 /** Infinity for the long types. */
-function widthOf(declaration: string): number {
+export function widthOf(declaration: string): number {
   if (/^(\w*text|\w*blob|json)/.test(declaration)) return Infinity;
   const [, kind, size] = /^(?:var)?(char|binary)\((\d+)\)/.exec(declaration) ?? [];
   return kind ? Number(size) * (kind === "char" ? 4 : 1) : 32;
 }
 
 /** A key's columns share a few thousand bytes. Values that do not fit are rejected, never cut. */
-function fitKey({ columns, key }: Table, declarations: string[]): void {
+function fitKey({ columns, key }: Table, declarations: string[], isWidened: boolean): void {
   const places = key.map((name) => columns.findIndex((column) => column.name === name));
   // A MySQL source's key already fits, unless it covers only the start of a long column.
-  const isOwn = places.every((place) => columns[place]!.native?.family === FAMILY);
+  const isOwn = !isWidened && places.every((place) => columns[place]!.native?.family === FAMILY);
   const widths = places.map((place) => widthOf(declarations[place]!));
   const total = widths.reduce((sum, width) => sum + width, 0);
   if (total <= KEY_BYTES || (isOwn && total < Infinity)) return;
@@ -47,8 +123,7 @@ function fitKey({ columns, key }: Table, declarations: string[]): void {
   });
 }
 
-function fitRow({ columns, key, address }: Table, declarations: string[]): void {
-  if (address !== undefined && columns.every(({ native }) => native?.family === FAMILY)) return;
+function fitRow({ columns, key }: Table, declarations: string[]): void {
   const sized = declarations.flatMap((declaration, place) =>
     widthOf(declaration) < Infinity ? [{ place, width: widthOf(declaration) }] : [],
   );
@@ -62,7 +137,7 @@ function fitRow({ columns, key, address }: Table, declarations: string[]): void 
 }
 
 function refuseNames(table: string, columns: Column[]): void {
-  const long = [table, ...columns.map(({ name }) => name)].find((name) => [...name].length > NAME_CHARACTERS);
+  const long = [table, ...columns.map(({ name }) => name)].find((name) => !NAME_RULES.fits(name));
   if (long !== undefined)
     throw new FerrylineError(
       "refused",

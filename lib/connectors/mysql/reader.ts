@@ -1,5 +1,7 @@
 import type { Batch, Rows } from "../../contracts/rows.ts";
 import type { Column, Encoding, LogicalType } from "../../contracts/schema.ts";
+import type { Structure } from "../../contracts/structure.ts";
+import type { Subject } from "../sql/builder.ts";
 import { Channel } from "../sql/channel.ts";
 import type { Reader, Selection, TableName } from "../sql/dialect.ts";
 import { readTables } from "./catalogue.ts";
@@ -9,6 +11,7 @@ import { watchForLostCharacters } from "./lost-characters.ts";
 import { queryRawRows, streamOf, type OnRow } from "./raw-rows.ts";
 import { RowParser } from "./row-parser.ts";
 import { classify, MysqlSession, type Connection } from "./session.ts";
+import { readStructure } from "./structure/read.ts";
 import { syntax } from "./syntax.ts";
 import { columnOfField } from "./types.ts";
 
@@ -35,6 +38,10 @@ export class MysqlReader extends MysqlSession implements Reader {
        WHERE schema_name NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys') ORDER BY 1`,
     );
     return rows.map(([name]) => name!);
+  }
+
+  structure(subjects: Subject[], whole: boolean): Promise<Structure> {
+    return readStructure(this, subjects, whole);
   }
 
   async queryColumns(from: string): Promise<Column[]> {

@@ -1,89 +1,111 @@
-import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
-import type { Builder, NewTable, TableDefinition } from "../sql/builder.ts";
+import type { Blueprint, Brief, Builder, Designed, Numbered, Prerequisite, Rename } from "../sql/builder.ts";
 import type { Statement, TableName } from "../sql/dialect.ts";
-import { nameList, qualified } from "../sql/names.ts";
-import { columnOfType } from "./catalogue.ts";
+import { SqlError } from "../sql/errors.ts";
+import { qualified } from "../sql/names.ts";
+import type { Settling } from "../sql/settling.ts";
+import type { Remarks } from "../sql/structure/remarks.ts";
 import { PostgresSession } from "./session.ts";
+import { build, TABLES_AT_ONCE } from "./structure/build.ts";
+import { plainColumn, refuseNames } from "./structure/columns.ts";
+import { AUTOVACUUM, designTables } from "./structure/design.ts";
+import { isPresent } from "./structure/prerequisites.ts";
+import { advance, sequenceFacts } from "./structure/sequences.ts";
+import { grantsFor, refuseUnreplaceable } from "./structure/survey.ts";
 import { syntax } from "./syntax.ts";
-import { columnOf, declarationFor, FAMILY } from "./types.ts";
 
-/** The server cuts longer names short, with only a notice. */
-const NAME_BYTES = 63;
-/** Autovacuum sees to the rest of a wide table. */
-const ANALYSED_COLUMNS = 16;
-const SYSTEM_COLUMNS = ["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"];
-
-/** Off for work tables: it would only slow the load, and each later step would wait a second to push it aside. */
-const AUTOVACUUM = "autovacuum_enabled";
-
-function fits(name: string): boolean {
-  return Buffer.byteLength(name) <= NAME_BYTES;
-}
-
-function workKeyName(work: TableName): string {
-  return `${work.name}_pkey`;
-}
+const STILL_IN_USE = "2BP01";
 
 export class PostgresBuilder extends PostgresSession implements Builder {
+  readonly transactionalDdl = true;
   readonly tableOptions = "";
 
-  async designTable(table: TableName, source: Table): Promise<NewTable> {
-    const long = [table.name, ...source.columns.map(({ name }) => name)].find((name) => !fits(name));
-    if (long !== undefined) {
-      throw new FerrylineError(
-        "refused",
-        `The name ${long} is longer than PostgreSQL's ${NAME_BYTES} bytes. Rename it.`,
-      );
-    }
-    const reserved = source.columns.find(({ name }) => SYSTEM_COLUMNS.includes(name));
-    if (reserved) {
-      const problem = `PostgreSQL keeps the name of the column ${reserved.name} of ${source.name} for itself.`;
-      throw new FerrylineError("refused", `${problem} Rename it in mapping.fields.`);
-    }
-    const keyName = `${table.name}_pkey`;
-    const [hasSchema, keyNameTaken] = (
-      await this.query(
-        `SELECT to_regnamespace(${syntax.text(syntax.name(table.schema))}),
-                to_regclass(${syntax.text(qualified(syntax, { ...table, name: keyName }))})`,
-      )
-    )[0]!;
-    if (!hasSchema)
-      throw new FerrylineError(
-        "refused",
-        `There is no schema ${table.schema} in ${this.connection.link.url}. Create it.`,
-      );
+  designTables(blueprints: Blueprint[], brief: Brief): Promise<Designed> {
+    return designTables(this, blueprints, brief);
+  }
 
+  async designTable(table: TableName, source: Table): Promise<{ columns: Column[]; notes: string[] }> {
+    refuseNames(table.name, source);
     const notes: string[] = [];
     const columns: Column[] = [];
-    for (const column of source.columns) {
-      const { name, type, nullable, native } = column;
-      const own = native?.family === FAMILY;
-      const kept = own && (native.builtIn ? column : await columnOfType(this, column));
-      if (own && !kept)
-        notes.push(`${table.name}.${name} is text, because the destination has no type ${native.declaration}.`);
-      columns.push(kept || columnOf(name, declarationFor(type), nullable));
+    for (const column of source.columns)
+      columns.push(await plainColumn(this, table.name, column, (text) => notes.push(text)));
+    return { columns, notes };
+  }
+
+  async designCounters(columns: Numbered[], remarks: Remarks): Promise<(string | undefined)[]> {
+    const sequences = await sequenceFacts(
+      this,
+      columns.map(({ table }) => table),
+    );
+    return columns.map(({ table, column: { name, type }, source }, place) => {
+      const sequence = sequences.find((each) => each.place === place && each.column === name);
+      if (!sequence) return undefined;
+      if (!sequence.mayRead || !sequence.mayMove) {
+        const heading =
+          "New rows may repeat a loaded id, because this user may not move a sequence. Before the next run";
+        return void remarks.list(heading, `GRANT SELECT, UPDATE ON SEQUENCE ${sequence.path} TO ${sequence.user}`);
+      }
+      const isNumber = type.kind === "integer" || type.kind === "decimal";
+      return advance(sequence, source, isNumber ? { column: name, table: qualified(syntax, table) } : undefined).join(
+        "",
+      );
+    });
+  }
+
+  grantsFor(schemas: string[], prerequisites: Prerequisite[]): Promise<string[]> {
+    return grantsFor(this, schemas, prerequisites);
+  }
+
+  async missing(prerequisites: Prerequisite[]): Promise<Prerequisite[]> {
+    const rows = prerequisites.map((each, place) => `(${place}, ${isPresent(each)})`);
+    const places = await this.query(
+      `SELECT place FROM (VALUES ${rows.join(", ")}) AS wanted (place, present) WHERE NOT present ORDER BY 1`,
+    );
+    return places.map(([place]) => prerequisites[Number(place)]!);
+  }
+
+  async dropUnused(made: Pick<Prerequisite, "kind" | "name">[]): Promise<void> {
+    for (const { kind, name } of made) {
+      await this.execute(`DROP ${kind.toUpperCase()} IF EXISTS ${name}`).catch((error: unknown) => {
+        if (!(error instanceof SqlError) || error.complaint.state !== STILL_IN_USE) throw error;
+      });
     }
-    return { columns, notes, keyName: fits(keyName) && !keyNameTaken ? keyName : undefined };
   }
 
   async tablesWithPrefix(schema: string, prefix: string): Promise<string[]> {
     const rows = await this.query(
-      `SELECT relname FROM pg_class WHERE relkind = 'r' AND relname LIKE ${syntax.text(`${prefix.replaceAll("_", "\\_")}%`)}
+      `SELECT relname FROM pg_class WHERE relkind IN ('r', 'p') AND relname LIKE ${syntax.text(`${prefix.replaceAll("_", "\\_")}%`)}
          AND relnamespace = to_regnamespace(${syntax.text(syntax.name(schema))})`,
     );
     return rows.map(([name]) => name!);
   }
 
-  createWorkTable(work: TableName, columns: Column[], definition?: TableDefinition): string {
-    const declarations = columns.map(({ name, nullable, native }) => {
-      // The constraint would otherwise be named after the work table.
-      const constraint = `${definition?.name}_${name}_not_null`;
-      const notNull = `${fits(constraint) ? ` CONSTRAINT ${syntax.name(constraint)}` : ""} NOT NULL`;
-      return `${syntax.name(name)} ${native!.declaration}${definition && !nullable ? notNull : ""}`;
-    });
-    // Staged rows are logged once, when they are published. A crash empties them, which publishing notices.
-    return `CREATE ${definition ? "" : "UNLOGGED"} TABLE ${qualified(syntax, work)} (${declarations.join(", ")}) WITH (${AUTOVACUUM} = off)`;
+  /** Staged rows are logged once, when they are published. A crash empties them, which publishing notices. */
+  createWorkTable(work: TableName, columns: Column[]): string {
+    const declarations = columns.map(({ name, native }) => `${syntax.name(name)} ${native!.declaration}`);
+    return `CREATE UNLOGGED TABLE ${qualified(syntax, work)} (${declarations.join(", ")}) WITH (${AUTOVACUUM} = off)`;
+  }
+
+  /** A transaction can lock only so many tables. To drop them in parts, what ties them together must go first. */
+  async dropTables(tables: TableName[]): Promise<void> {
+    const paths = tables.map((table) => qualified(syntax, table));
+    if (paths.length > TABLES_AT_ONCE) {
+      const oids = `(SELECT to_regclass(path) FROM unnest(ARRAY[${paths.map((path) => syntax.text(path)).join()}]) AS path)`;
+      const ties = await this.query(
+        `SELECT format('ALTER TABLE IF EXISTS %s DROP CONSTRAINT IF EXISTS %I', conrelid::regclass, conname) FROM pg_constraint
+         WHERE contype = 'f' AND conparentid = 0 AND conrelid IN ${oids}
+         UNION ALL SELECT format('DROP TABLE IF EXISTS %s', string_agg(DISTINCT member::regclass::text, ', '))
+         FROM pg_inherits JOIN pg_class ON oid = inhparent, unnest(ARRAY[inhrelid, inhparent]) AS member
+         WHERE relkind = 'r' AND inhrelid IN ${oids} AND inhparent IN ${oids} HAVING count(*) > 0`,
+      );
+      for (let start = 0; start < ties.length; start += TABLES_AT_ONCE) {
+        await this.execute(ties.slice(start, start + TABLES_AT_ONCE).join("; "));
+      }
+    }
+    for (let start = 0; start < paths.length; start += TABLES_AT_ONCE) {
+      await this.execute(`DROP TABLE IF EXISTS ${paths.slice(start, start + TABLES_AT_ONCE).join(", ")}`);
+    }
   }
 
   addColumns(table: TableName, columns: Column[]): Promise<Statement> {
@@ -91,31 +113,28 @@ export class PostgresBuilder extends PostgresSession implements Builder {
     return Promise.resolve({ sql: `ALTER TABLE ${qualified(syntax, table)} ${clauses.join(", ")}` });
   }
 
-  completeTable(work: TableName, { key }: TableDefinition, columns: Column[]): Promise<Statement[]> {
-    const table = qualified(syntax, work);
-    const addKey = `ALTER TABLE ${table} ADD CONSTRAINT ${syntax.name(workKeyName(work))} PRIMARY KEY (${nameList(syntax, key)})`;
-    // The smallest sample gives the planner a start. Naming the columns leaves the table due for autovacuum's full one.
-    const analyse = `ANALYZE ${table} (${nameList(
-      syntax,
-      columns.slice(0, ANALYSED_COLUMNS).map(({ name }) => name),
-    )})`;
-    const statements = [...(key.length > 0 ? [addKey] : []), "SET LOCAL default_statistics_target = 1", analyse];
-    return Promise.resolve(statements.map((sql) => ({ sql })));
+  build(settling: Settling): Promise<boolean> {
+    return build(settling);
   }
 
-  rename(tables: { work: TableName; definition: TableDefinition }[]): ReturnType<Builder["rename"]> {
-    const statements = tables.flatMap(({ work, definition: { name, key, keyName } }) => {
-      const alter = `ALTER TABLE ${qualified(syntax, work)}`;
-      const renameKey =
-        key.length > 0 &&
-        keyName &&
-        `${alter} RENAME CONSTRAINT ${syntax.name(workKeyName(work))} TO ${syntax.name(keyName)}`;
-      return [
-        ...(renameKey ? [renameKey] : []),
-        `${alter} RESET (${AUTOVACUUM})`,
-        `${alter} RENAME TO ${syntax.name(name)}`,
-      ];
-    });
-    return { statements, transactional: true };
+  buildStatements(settling: Settling): string[] {
+    return settling.units.flatMap(({ builds }) => builds.map(({ sql }) => settling.sql(sql)));
+  }
+
+  /** A rename takes one lock. Indexes have had their names since they were built, unless tables are replaced. */
+  rename(tables: Rename[]): string[] {
+    const old = tables.flatMap(({ work, definition: { name, replaces } }) =>
+      replaces ? qualified(syntax, { ...work, name }) : [],
+    );
+    return [
+      ...(old.length > 0 ? [`DROP TABLE IF EXISTS ${old.join(", ")}`] : []),
+      ...tables.map(({ work, definition: { name, unveil } }) =>
+        [`ALTER TABLE ${qualified(syntax, work)} RENAME TO ${syntax.name(name)}`, ...unveil].join("; "),
+      ),
+    ];
+  }
+
+  refuseUnreplaceable(tables: TableName[]): Promise<void> {
+    return refuseUnreplaceable(this, tables);
   }
 }

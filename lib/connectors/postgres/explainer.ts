@@ -26,7 +26,8 @@ function privilege(need: Need): string {
   const table = syntax.text(qualified(syntax, need.table));
   switch (need.to) {
     case "stage":
-      return `has_schema_privilege(${syntax.text(need.table.schema)}, 'CREATE')`;
+      return `coalesce(has_schema_privilege(to_regnamespace(${syntax.text(syntax.name(need.table.schema))}), 'CREATE'),
+        has_database_privilege(current_database(), 'CREATE'))`;
     case "insert":
     case "update": {
       const columns = need.columns.map((name) => `has_column_privilege(${table}, ${syntax.text(name)}, '${need.to}')`);

@@ -1,6 +1,8 @@
 import type { Rows } from "../../contracts/rows.ts";
 import type { Column, Encoding, LogicalType } from "../../contracts/schema.ts";
 import type { Hold, ReadOptions } from "../../contracts/source.ts";
+import type { Structure } from "../../contracts/structure.ts";
+import type { Subject } from "../sql/builder.ts";
 import type { Reader, Selection, TableName } from "../sql/dialect.ts";
 import { columnsOfFields, readTables } from "./catalogue.ts";
 import { bareTuples, parseTuples } from "./copy-binary.ts";
@@ -9,6 +11,7 @@ import { parseCopyText } from "./copy-text.ts";
 import { cursorSql } from "./cursors.ts";
 import { classify, PostgresSession, type Connection } from "./session.ts";
 import { begin, release, requireUnchanged, take, type Snapshot } from "./snapshots.ts";
+import { readStructure } from "./structure/read.ts";
 
 const UNSPLITTABLE: LogicalType["kind"][] = ["float", "enum", "json", "native"];
 const COPY_OPTIONS: Partial<Record<Encoding, string>> = { "postgres-binary": "(FORMAT binary)", csv: "(FORMAT csv)" };
@@ -37,6 +40,10 @@ export class PostgresReader extends PostgresSession implements Reader {
       "SELECT datname FROM pg_database WHERE datallowconn AND NOT datistemplate ORDER BY 1",
     );
     return rows.map(([name]) => name!);
+  }
+
+  structure(subjects: Subject[], whole: boolean): Promise<Structure> {
+    return readStructure(this, subjects, whole);
   }
 
   async queryColumns(from: string): Promise<Column[]> {

@@ -14,10 +14,12 @@ import type {
   Source,
   Split,
 } from "../../contracts/source.ts";
+import type { Structure } from "../../contracts/structure.ts";
 import type { Job, Link } from "../../job/job.ts";
 import { isBatch } from "../../rows/batch.ts";
 import { matcher, partsOf } from "../name-matcher.ts";
 import { memberTable, mergeTables, type Found, type MergedTable, type Site } from "./describe.ts";
+import { mergedStructure } from "./structure.ts";
 
 const SITES_AT_ONCE = 8;
 const WHOLE: Sizing = { single: true, splitBytes: Infinity, stepBytes: Infinity };
@@ -62,6 +64,13 @@ export class ShardedSource implements Source {
       return (await source.describe()).map((table) => ({ site, link: this.#linkOf(site), table }));
     });
     return mergeTables(this.#job, found);
+  }
+
+  /** The first database stands for all. */
+  async structure(tables: MergedTable[]): Promise<Structure | undefined> {
+    const members = tables.map((table) => memberTable(table, 0));
+    const first = await this.#at(tables[0]!.detail[0]!, async (source) => source.structure?.(members));
+    return first && mergedStructure(first);
   }
 
   /** Each database has its own moment. Where one of them cannot be held, none is. */

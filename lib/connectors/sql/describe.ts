@@ -4,7 +4,7 @@ import type { Job } from "../../job/job.ts";
 import { fieldKey } from "../../job/resolve-mapping.ts";
 import { tableJob } from "../../job/tables.ts";
 import { privacyOf } from "../../mapping/private-columns.ts";
-import type { Dialect, Reader, Relation, Syntax } from "./dialect.ts";
+import type { Dialect, Reader, Relation, Syntax, TableName } from "./dialect.ts";
 import { SqlError } from "./errors.ts";
 import type { Watermark } from "./increments.ts";
 import { findRelation, parseTableName, qualified } from "./names.ts";
@@ -15,6 +15,8 @@ const GUESSED_BYTES_PER_COLUMN = 24;
 
 export interface SourceDetail {
   from: string;
+  /** Absent for a query. */
+  stored?: TableName;
   query?: string;
   where?: string;
   /** The SQL of the computed columns, which follow the stored ones. */
@@ -109,6 +111,7 @@ export async function describeTable(
     notes: [],
     detail: {
       from,
+      stored: relation && { schema: relation.schema, name: relation.name },
       query,
       where,
       computed: computed.map(({ sql }) => sql),

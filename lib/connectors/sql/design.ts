@@ -1,23 +1,26 @@
-import type { TableDefinition } from "./builder.ts";
 import type { Target } from "../../contracts/destination.ts";
-import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
+import type { ReadStructure } from "../../contracts/structure.ts";
 import type { Job } from "../../job/job.ts";
-import { renamed } from "../../job/tables.ts";
+import type { Prerequisite, TableDefinition } from "./builder.ts";
 import { refuseCascades } from "./clearing.ts";
-import type { Dialect, Relation, TableName, Writer } from "./dialect.ts";
+import type { Dialect, TableName, Writer } from "./dialect.ts";
 import { conditionOf } from "./errors.ts";
 import { existingTarget, hasRows } from "./existing-target.ts";
 import type { ModeDetail } from "./merging.ts";
 import { existingTableMode, newTableMode, refuseLinkedDirect, withJobsKey } from "./mode-design.ts";
-import { findRelation, parseTableName, qualified } from "./names.ts";
-import { newTarget } from "./new-target.ts";
+import { addCounters, newTargets } from "./new-target.ts";
+import { placesOf, type Place } from "./places.ts";
 import { scriptsOf } from "./user-sql.ts";
 
 export interface TargetDetail extends ModeDetail {
   table: TableName;
   /** Set when the table is new. */
   definition?: TableDefinition;
+  /** What all the new tables need; the first of them has the list. */
+  prerequisites?: Prerequisite[];
+  /** Statements that move an existing table's sequences on. */
+  counters?: string[];
   /** Columns that an existing table lacks, and gets when it is published. */
   additions?: Column[];
   /** The condition on the rows that publishing deletes first. */
@@ -26,20 +29,36 @@ export interface TargetDetail extends ModeDetail {
 
 export type SqlTarget = Target<TargetDetail>;
 
-export async function designTargets(writer: Writer, dialect: Dialect, job: Job, tables: Table[]): Promise<SqlTarget[]> {
+export async function designTargets(
+  writer: Writer,
+  dialect: Dialect,
+  job: Job,
+  tables: Table[],
+  readStructure: ReadStructure,
+): Promise<SqlTarget[]> {
+  const places = await placesOf(writer, dialect, job, tables);
+  const isNew = ({ relation }: Place): boolean => !relation || job.destination.create === "recreate";
+  const [fresh, existing] = [places.filter(isNew), places.filter((place) => !isNew(place))];
+  const designed: SqlTarget[] = [];
+  for (const { index, source, relation } of existing) {
+    const target = await existingTarget(writer, dialect, job, source, relation!);
+    designed[index] = await existingTableMode(writer, dialect.syntax, job, source, relation!, target);
+  }
+  await addCounters(
+    writer,
+    existing,
+    existing.map(({ index }) => designed[index]!),
+    readStructure,
+  );
+  const keyed = fresh.map((place) => ({ ...place, source: withJobsKey(job, place.source) }));
+  for (const [place, target] of (await newTargets(writer, dialect.syntax, job, keyed, readStructure)).entries()) {
+    const { index, source } = fresh[place]!;
+    designed[index] = newTableMode(job, source, target);
+  }
+
   const targets: SqlTarget[] = [];
-  const sources = new Map<string, Table>();
-  for (const table of tables) {
-    const target = await designTarget(writer, dialect, job, table);
-    const place = qualified(dialect.syntax, target.detail.table);
-    const rival = sources.get(place);
-    if (rival) {
-      throw new FerrylineError(
-        "refused",
-        `${rival.schema}.${rival.name} and ${table.schema}.${table.name} would both go into ${target.name}. Tell them apart with destination.rename.`,
-      );
-    }
-    sources.set(place, table);
+  for (const [index, table] of tables.entries()) {
+    const target = designed[index]!;
     targets.push({
       ...target,
       ...(await emptiness(writer, dialect, job, table, target)),
@@ -51,13 +70,6 @@ export async function designTargets(writer: Writer, dialect: Dialect, job: Job, 
   // A mistake there should show before any row moves.
   scriptsOf(writer, dialect.syntax, job, "after");
   return targets;
-}
-
-function nameFor({ keepsSchemas, family }: Dialect, job: Job, source: Table): { schema?: string; name: string } {
-  const { schema, name, given } = renamed(job.destination, source);
-  const parsed = given === undefined ? { name } : parseTableName(given);
-  const ownSchema = keepsSchemas && source.family === family ? source.schema : undefined;
-  return { schema: parsed.schema ?? schema ?? ownSchema, name: parsed.name };
 }
 
 /**
@@ -83,27 +95,4 @@ async function emptiness(
   }
   if (!definition && (await hasRows(writer, syntax, table))) return {};
   return { empty: true, notes: [...target.notes, `${target.name} holds no rows, so the watermark is set aside.`] };
-}
-
-/** Where a source's table goes, and what is there now. */
-export async function findTarget(
-  writer: Writer,
-  dialect: Dialect,
-  job: Job,
-  source: Table,
-): Promise<{ table: TableName; relation?: Relation }> {
-  const { table: given } = job.destination;
-  const wanted = given === undefined ? nameFor(dialect, job, source) : parseTableName(given);
-  const relation = given === undefined ? await writer.relation(wanted) : await findRelation(writer, given);
-  const { schema = writer.defaultSchema, name } = relation ?? wanted;
-  return { table: { schema, name }, relation };
-}
-
-async function designTarget(writer: Writer, dialect: Dialect, job: Job, source: Table): Promise<SqlTarget> {
-  const { table, relation } = await findTarget(writer, dialect, job, source);
-  if (relation) {
-    const target = await existingTarget(writer, dialect, job, source, relation);
-    return existingTableMode(writer, dialect.syntax, job, source, relation, target);
-  }
-  return newTableMode(job, source, await newTarget(writer, job, withJobsKey(job, source), table));
 }

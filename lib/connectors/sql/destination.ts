@@ -16,6 +16,7 @@ import type {
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Reject } from "../../contracts/rows.ts";
 import type { Table } from "../../contracts/schema.ts";
+import type { ReadStructure } from "../../contracts/structure.ts";
 import type { Job } from "../../job/job.ts";
 import { designTargets } from "./design.ts";
 import type { Dialect, Reader, Writer } from "./dialect.ts";
@@ -26,6 +27,7 @@ import { LazySession } from "./lazy-session.ts";
 import { discard, prepare } from "./prepare.ts";
 import { settle } from "./new-tables.ts";
 import { stagedWorkLost } from "./perform.ts";
+import { prerequisitesOf } from "./prerequisites.ts";
 import { publish, withdraw } from "./publish.ts";
 import { sift } from "./sift.ts";
 import { readSifted, siftedSelection } from "./sifted-rows.ts";
@@ -59,8 +61,8 @@ export class SqlDestination implements Destination {
     this.#reader = new LazySession(() => dialect.openReader(link, "UTC"));
   }
 
-  async design(tables: Table[]): Promise<Target[]> {
-    return designTargets(await this.#writer.get(), this.#dialect, this.#job, tables);
+  async design(tables: Table[], structure: ReadStructure = () => Promise.resolve(undefined)): Promise<Target[]> {
+    return designTargets(await this.#writer.get(), this.#dialect, this.#job, tables, structure);
   }
 
   async reach(): Promise<void> {
@@ -81,7 +83,9 @@ export class SqlDestination implements Destination {
       if (conditionOf(cause) !== "denied") throw cause;
       const fix =
         "Rows are staged in tables beside their destination, so the user must be able to create and drop tables there.";
-      throw new FerrylineError("refused", `${(cause as Error).message}. ${fix}`, { cause });
+      const grants = await this.#within(load, (area) => area.writer.grantsFor(area.schemas, prerequisitesOf(area)));
+      const run = grants.length > 0 ? ` Run: ${grants.join("; ")}` : "";
+      throw new FerrylineError("refused", `${(cause as Error).message}. ${fix}${run}`, { cause });
     }
   }
 
@@ -98,10 +102,12 @@ export class SqlDestination implements Destination {
     return this.#within(load, (await import("./direct.ts")).visibleReceipts);
   }
 
-  async settle(load: Load, deadline: Deadline, sifted?: Sifted): Promise<Step> {
-    const work = async (area: WorkArea): Promise<boolean> =>
-      (await gather(area, deadline)) && settle(area, sifted?.rounds ?? 0, deadline);
-    return this.#step(await this.#within(load, work), {});
+  async settle(load: Load, deadline: Deadline, sifted?: Sifted): Promise<Step<{ notes: string[] }>> {
+    const step = await this.#within(load, async (area) =>
+      (await gather(area, deadline)) ? settle(area, sifted?.rounds ?? 0, deadline) : { done: false as const },
+    );
+    if (!step.done) await this.#writer.drop();
+    return step;
   }
 
   async sift(load: Load, round: number, deadline: Deadline): Promise<Step> {

@@ -2,7 +2,8 @@ import type { OpenLink } from "../../contracts/connector.ts";
 import type { Rows } from "../../contracts/rows.ts";
 import type { Column, Encoding, LogicalType, Table } from "../../contracts/schema.ts";
 import type { Hold, ReadOptions } from "../../contracts/source.ts";
-import type { Builder } from "./builder.ts";
+import type { Structure } from "../../contracts/structure.ts";
+import type { Builder, Subject } from "./builder.ts";
 import type { Constraints } from "./constraints.ts";
 import type { CursorSql } from "./increments.ts";
 import type { Merging } from "./merging.ts";
@@ -87,6 +88,8 @@ export interface Reader extends Session {
   tables(): Promise<TableName[]>;
   databases(): Promise<string[]>;
   readonly cursors: CursorSql;
+  /** With `whole`, also lists what the database has besides tables. */
+  structure(subjects: Subject[], whole: boolean): Promise<Structure>;
   queryColumns(from: string): Promise<Column[]>;
   encodings(columns: Column[]): Encoding[];
   canSplitOn(type: LogicalType): boolean;

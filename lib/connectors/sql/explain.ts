@@ -9,12 +9,14 @@ import { gatherActions } from "./gather.ts";
 import { actionOn, modeCaveats, modeFindings, WITHOUT_STAGING } from "./mode-words.ts";
 import { OWN_PREFIX } from "./names.ts";
 import { refuseRivals, workTablesOf } from "./prepare.ts";
-import { renamesOf, settleActions } from "./new-tables.ts";
+import { counterStatements, renamesOf, settleStatements } from "./new-tables.ts";
+import { missingPrerequisites, prerequisitesOf } from "./prerequisites.ts";
 import { publishActions } from "./publish.ts";
 import { scriptsOf, type Script } from "./user-sql.ts";
 import { WorkArea } from "./work-area.ts";
 
 const NAMES_SHOWN = 5;
+const STAGE = "create, fill and drop tables in";
 
 export async function explainLoad(
   writer: Writer,
@@ -60,16 +62,18 @@ async function rehearse(real: WorkArea, job: Job): Promise<{ statements: Planned
     scripts.map((script) => script.statements.map(({ sql }) => note(sql.trim())));
   noteAll(scriptsOf(writer, area.syntax, job, "before"));
   phase = "prepare";
+  for (const { create } of await missingPrerequisites(real)) create.forEach(note);
   for (const target of area.targets) for (const { sql } of workTablesOf(area, target)) note(sql);
   phase = "settle";
-  for (const { sql } of [...gatherActions(area), ...(await settleActions(area))]) note(sql);
+  for (const { sql } of gatherActions(area)) note(sql);
+  settleStatements(area).forEach(note);
   phase = "publish";
   const before = statements.length;
   const actions = await publishActions(area, [], job);
   const commitsApart = statements.length > before;
   for (const { sql } of actions) note(sql);
   const renames = renamesOf(area);
-  if (!renames.transactional) for (const sql of renames.statements) note(sql);
+  if (!renames.transactional) [...renames.statements, ...counterStatements(area)].forEach(note);
   phase = "after";
   noteAll(afterScripts(area, job).later);
   return { statements, commitsApart };
@@ -96,7 +100,7 @@ async function privileges(area: WorkArea, explainer: Explainer): Promise<Finding
     needs.set(`${what} ${each.table.schema} ${name}`, [what, name, each]);
   for (const target of area.targets) {
     const { table, definition, additions = [], clear, merge } = target.detail;
-    need("create, fill and drop tables in", table.schema, { to: "stage", table: area.workTable(target) });
+    need(STAGE, table.schema, { to: "stage", table: area.workTable(target) });
     if (definition) continue;
     const columns = target.columns.flatMap((column) =>
       column && !additions.some(({ name }) => name === column.name) ? [column.name] : [],
@@ -115,13 +119,16 @@ async function privileges(area: WorkArea, explainer: Explainer): Promise<Finding
     groups.set(`${what} ${may}`, group);
     group.names.push(name);
   }
+  const isBlocked = [...groups.values()].some(({ what, may }) => may === false && what === STAGE);
+  const grants = isBlocked ? await area.writer.grantsFor(area.schemas, prerequisitesOf(area)) : [];
   return [...groups.values()].map(({ what, may, names }): Finding => {
     const about = "destination";
     const list = may && names.length > NAMES_SHOWN ? `${names[0]} and ${names.length - 1} more` : names.join(", ");
+    const fix = what === STAGE && grants.length > 0 ? ` Run: ${grants.join("; ")}` : "";
     if (may) return { status: "ok", about, message: `The user may ${what} ${list}.` };
     return may === undefined
       ? { status: "unproven", about, message: `Only a write would show whether the user may ${what} ${list}.` }
-      : { status: "blocked", about, message: `The user may not ${what} ${list}, or the server is read-only.` };
+      : { status: "blocked", about, message: `The user may not ${what} ${list}, or the server is read-only.${fix}` };
   });
 }
 

@@ -41,7 +41,7 @@ export async function matchColumns(writer: Writer, job: Job, source: Table, rela
       ? await writer.designTable(relation, { ...source, columns: nullable, key: [] })
       : { columns: [], notes: [] };
   const notes = [...added.notes];
-  if (added.columns.length > 0 && !writer.rename([]).transactional) {
+  if (added.columns.length > 0 && !writer.transactionalDdl) {
     notes.push(
       `The new columns of ${relation.name} are added in a commit of their own, and stay, empty, if publishing then fails.`,
     );

@@ -12,7 +12,7 @@ export const WITHOUT_STAGING =
 /** What `check` says will happen to a table. */
 export function actionOn({ detail: { definition, merge } }: SqlTarget, { destination }: Job): string {
   const { clear, onConflict } = destination;
-  if (definition) return "a new table";
+  if (definition) return definition.replaces ? "a new table, in place of the old one" : "a new table";
   if (clear === "all") return "replaces all its rows";
   const clearing = "replaces the rows that clear.where matches";
   if (!merge) return clear === "none" ? "added to its rows" : clearing;

@@ -1,65 +1,82 @@
-import type { TableDefinition } from "./builder.ts";
-import type { Deadline } from "../../contracts/destination.ts";
+import type { Deadline, Step } from "../../contracts/destination.ts";
 import { FerrylineError } from "../../contracts/errors.ts";
-import type { Column } from "../../contracts/schema.ts";
-import type { SqlTarget } from "./design.ts";
-import type { TableName, Writer } from "./dialect.ts";
+import type { Rename } from "./builder.ts";
 import { conditionOf } from "./errors.ts";
-import { perform, stagedWorkLost, type Action } from "./perform.ts";
+import { stagedWorkLost } from "./perform.ts";
+import { Settling } from "./settling.ts";
 import { PUBLISHED, type WorkArea } from "./work-area.ts";
 
-/** Answers false while the work is not finished. */
-export async function settle(area: WorkArea, round: number, deadline: Deadline): Promise<boolean> {
-  const actions = await settleActions(area);
-  return actions.length === 0 || perform(area, "settle", round, actions, deadline);
+/** Builds what the new tables lacked while they were loaded. */
+export async function settle(area: WorkArea, round: number, deadline: Deadline): Promise<Step<{ notes: string[] }>> {
+  if (newTables(area).length === 0) return { done: true, notes: [] };
+  const settling = new Settling(area, round, deadline);
+  if (await area.writer.build(settling)) return { done: true, notes: await settling.notes() };
+  return settling.paused ? { done: false, from: true } : { done: false };
 }
 
-export async function settleActions(area: WorkArea): Promise<Action[]> {
-  const actions: Action[] = [];
-  for (const { work, definition, target } of newTables(area)) {
-    const statements = await area.writer.completeTable(work, definition, target.columns as Column[]);
-    actions.push(...statements.map((statement) => ({ ...statement, target, siftable: true })));
-  }
-  return actions;
+export function settleStatements(area: WorkArea): string[] {
+  if (newTables(area).length === 0) return [];
+  return area.writer.buildStatements(new Settling(area, 0, { soft: Infinity, hard: Infinity }));
 }
 
-export function renamesOf(area: WorkArea): ReturnType<Writer["rename"]> {
-  return area.writer.rename(newTables(area));
+/** The last steps of a publish. A sequence does not roll back, so it moves once little else can fail. */
+export function renamesOf(area: WorkArea): { statements: string[]; transactional: boolean } {
+  const { transactionalDdl: transactional } = area.writer;
+  const counters = transactional ? counterStatements(area) : [];
+  return { statements: [...area.writer.rename(newTables(area)), ...counters], transactional };
 }
 
-function newTables(area: WorkArea): { work: TableName; definition: TableDefinition; target: SqlTarget }[] {
-  return area.targets.flatMap((target) => {
-    const { definition } = target.detail;
-    return definition ? [{ work: area.workTable(target), definition, target }] : [];
+export function counterStatements({ targets }: WorkArea): string[] {
+  return targets.flatMap(({ detail }) => detail.counters ?? []);
+}
+
+function newTables(area: WorkArea): Rename[] {
+  return area.targets.flatMap((target, index) => {
+    const { definition, table } = target.detail;
+    const retired = { ...table, name: `${area.prefix}_old${index}` };
+    return definition ? [{ work: area.workTable(target), definition, retired }] : [];
   });
 }
 
 /** A rename that commits by itself comes after the verdict, when it is too late to find that it cannot be done. */
 export async function checkRenames(area: WorkArea): Promise<void> {
-  const present = new Set((await area.tablesWithPrefix(area.prefix)).map(({ name }) => name));
-  let obstacle: FerrylineError | undefined;
-  for (const { work, target } of newTables(area)) {
-    if (!present.has(work.name)) obstacle ??= stagedWorkLost();
-    else if (await area.writer.relation(target.detail.table)) {
-      const message = `Table ${target.name} was created by someone else during the run. Nothing was published.`;
-      obstacle ??= new FerrylineError("refused", message);
-    }
+  try {
+    await requireRenamable(area, newTables(area));
+  } catch (error) {
+    // Read last, since this run's own rename looks the same.
+    if ((await area.row("verdict"))?.amount !== PUBLISHED) throw error;
   }
-  // Read last, since this run's own rename looks the same.
-  if (obstacle && (await area.row("verdict"))?.amount !== PUBLISHED) throw obstacle;
+}
+
+async function requireRenamable(area: WorkArea, renames: Rename[]): Promise<void> {
+  if (renames.length === 0) return;
+  const present = new Set((await area.tablesWithPrefix(area.prefix)).map(({ name }) => name));
+  if (renames.some(({ work }) => !present.has(work.name))) throw stagedWorkLost();
+  const tables = renames.map(({ work, definition: { name } }) => ({ ...work, name }));
+  const relations = await area.writer.relations(tables);
+  const changed = renames.find(({ definition }, place) => definition.replaces !== (relations[place] !== undefined));
+  if (changed) {
+    const { name, replaces } = changed.definition;
+    const message = `Table ${name} was ${replaces ? "dropped" : "created"} by someone else during the run. Nothing was published.`;
+    throw new FerrylineError("refused", message);
+  }
+  const replaced = tables.filter((_, place) => relations[place]);
+  if (replaced.length > 0) await area.writer.refuseUnreplaceable(replaced);
 }
 
 /** A rename that commits by itself is proved by the catalogue: it has happened when the work tables are gone. */
 export async function rollForward(area: WorkArea, statements: string[]): Promise<boolean> {
+  const { writer, targets } = area;
   const work = newTables(area)[0]?.work;
   const isDone = async (): Promise<boolean> =>
-    !work || !(await area.writer.tablesWithPrefix(work.schema, work.name)).includes(work.name);
+    !work || !(await writer.tablesWithPrefix(work.schema, work.name)).includes(work.name);
   try {
-    if (!(await isDone())) for (const sql of statements) await area.writer.execute(sql);
-    return true;
+    if (!(await isDone())) for (const sql of statements) await writer.execute(sql);
   } catch (error) {
     if (conditionOf(error) === "locked") return false;
-    if (await isDone()) return true;
-    throw error;
+    if (!(await isDone())) throw error;
   }
+  for (const { detail } of targets)
+    for (const sql of detail.counters ?? []) await writer.moveCounter?.(detail.table, sql);
+  return true;
 }

@@ -1,25 +1,90 @@
 import { FerrylineError } from "../../contracts/errors.ts";
-import type { Table } from "../../contracts/schema.ts";
+import type { ReadStructure } from "../../contracts/structure.ts";
 import type { Job } from "../../job/job.ts";
+import type { Numbered } from "./builder.ts";
 import type { SqlTarget } from "./design.ts";
-import type { TableName, Writer } from "./dialect.ts";
+import type { Syntax, Writer } from "./dialect.ts";
+import { hasRows } from "./existing-target.ts";
 import { refuseIncompatible } from "./match-columns.ts";
+import type { Place } from "./places.ts";
+import { blueprintsOf } from "./structure/blueprints.ts";
+import { Remarks } from "./structure/remarks.ts";
 
-export async function newTarget(writer: Writer, job: Job, source: Table, table: TableName): Promise<SqlTarget> {
-  const { create, link } = job.destination;
-  if (create === "never") {
+/** One for each place. They are designed together, since they share names, types and foreign keys. */
+export async function newTargets(
+  writer: Writer,
+  syntax: Syntax,
+  { destination }: Job,
+  places: Place[],
+  readStructure: ReadStructure,
+): Promise<SqlTarget[]> {
+  if (places.length === 0) return [];
+  if (destination.create === "never") {
     throw new FerrylineError(
       "refused",
-      `There is no table ${table.name} in ${link.url}. Create it, or remove create: never.`,
+      `There is no table ${places[0]!.table.name} in ${destination.link.url}. Create it, or remove create: never.`,
     );
   }
-  const { columns, notes, keyName } = await writer.designTable(table, source);
-  refuseIncompatible(source, table.name, columns);
-  if (source.family && source.address) {
-    notes.push(
-      "New tables get the columns, NOT NULL and primary key; defaults, other indexes and foreign keys are not copied.",
-    );
+  const remarks = new Remarks();
+  const structure = await readStructure();
+  const sites = places.map((place) => ({ ...place, replaces: place.relation !== undefined }));
+  const blueprints = blueprintsOf(sites, structure, destination, remarks);
+  const { tables, prerequisites } = await writer.designTables(blueprints, {
+    structure,
+    widenText: destination.widenText,
+    remarks,
+  });
+
+  const targets: SqlTarget[] = [];
+  for (const [place, { source, table, relation }] of places.entries()) {
+    const { columns, definition } = tables[place]!;
+    refuseIncompatible(source, table.name, columns);
+    const wipes = relation !== undefined && (await hasRows(writer, syntax, table));
+    if (wipes && destination.requireEmpty) {
+      throw new FerrylineError(
+        "invalid",
+        `The destination table ${table.name} already has rows. Remove requireEmpty to recreate it.`,
+      );
+    }
+    if (relation)
+      remarks.list("Made anew, without the grants, triggers and indexes that they had in the destination", table.name);
+    const detail = { table, definition, ...(place === 0 && { prerequisites }) };
+    targets.push({
+      name: table.name,
+      address: relation?.address,
+      columns,
+      singleWrite: false,
+      wipes,
+      notes: [],
+      detail,
+    });
   }
-  const definition = { name: table.name, key: source.key, keyName };
-  return { name: table.name, columns, singleWrite: false, wipes: false, notes, detail: { table, definition } };
+  targets[0]!.notes = remarks.notes();
+  return targets;
+}
+
+/** Gives existing tables, one target for each place, the statements that move their counters past the loaded ids. */
+export async function addCounters(
+  writer: Writer,
+  places: Place[],
+  targets: SqlTarget[],
+  readStructure: ReadStructure,
+): Promise<void> {
+  const found = places.flatMap(({ index, source, relation }, place) =>
+    targets[place]!.columns.flatMap((column, at) =>
+      column && relation!.columns.some(({ name, counts }) => counts && name === column.name)
+        ? [{ index, target: targets[place]!, column, from: source.columns[at]!.name }]
+        : [],
+    ),
+  );
+  if (found.length === 0) return;
+  const structure = await readStructure();
+  const numbered = found.map(({ index, target, column, from }): Numbered => {
+    return { table: target.detail.table, column, source: structure?.tables[index]!.columns.get(from)?.counter };
+  });
+  const remarks = new Remarks();
+  for (const [place, statement] of (await writer.designCounters(numbered, remarks)).entries()) {
+    if (statement) (found[place]!.target.detail.counters ??= []).push(statement);
+  }
+  found[0]!.target.notes.push(...remarks.notes());
 }

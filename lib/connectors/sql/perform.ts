@@ -1,7 +1,7 @@
 import type { Deadline } from "../../contracts/destination.ts";
 import { ConstraintError, FerrylineError } from "../../contracts/errors.ts";
 import type { SqlTarget } from "./design.ts";
-import type { Statement } from "./dialect.ts";
+import type { Statement, TaskFailure } from "./dialect.ts";
 import { isDataState } from "./errors.ts";
 import type { TaskName } from "./prepare.ts";
 import { runTask } from "./tasks.ts";
@@ -36,14 +36,17 @@ export async function perform(
 ): Promise<boolean> {
   const result = await runTask(area, name, round, actions, deadline);
   if (typeof result === "string") return result === "done";
+  throw await failureOf(area, actions, result);
+}
 
+export async function failureOf(area: WorkArea, actions: Action[], result: TaskFailure): Promise<Error> {
   const action = actions[result.statement];
-  if (result.state === null) throw await action!.mismatch!(Number(result.message));
-  if (action?.failure) throw action.failure(result.message.replace(/\.?$/, "."), result.state);
-  if (MISSING_TABLE_STATES.includes(result.state) && result.message.includes(area.prefix)) throw stagedWorkLost();
+  if (result.state === null) return action!.mismatch!(Number(result.message));
+  if (action?.failure) return action.failure(result.message.replace(/\.?$/, "."), result.state);
+  if (MISSING_TABLE_STATES.includes(result.state) && result.message.includes(area.prefix)) return stagedWorkLost();
   const { target } = action ?? {};
   const reason = target ? result.message.replaceAll(area.workTable(target).name, target.name) : result.message;
   const message = `${target ? `Table ${target.name}` : "Cannot publish"}: ${reason.replace(/\.?$/, ".")} Nothing was published.`;
-  if (!isDataState(result.state)) throw new FerrylineError("refused", message);
-  throw action?.siftable ? new ConstraintError(message) : new FerrylineError("data", message);
+  if (!isDataState(result.state)) return new FerrylineError("refused", message);
+  return action?.siftable ? new ConstraintError(message) : new FerrylineError("data", message);
 }

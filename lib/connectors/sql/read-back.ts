@@ -7,11 +7,12 @@ import type { Hold, Piece, Position, ReadOptions, Sizing, Split } from "../../co
 import type { Job, SqlTemplate } from "../../job/job.ts";
 import { matchName } from "../../mapping/names.ts";
 import { describeTable, type SqlTable } from "./describe.ts";
-import { findTarget, type SqlTarget } from "./design.ts";
+import type { SqlTarget } from "./design.ts";
 import type { Dialect, Reader, Writer } from "./dialect.ts";
 import { LazySession } from "./lazy-session.ts";
 import { matchColumns, refuseIncompatible } from "./match-columns.ts";
 import { qualified } from "./names.ts";
+import { placesOf } from "./places.ts";
 import { SqlSource } from "./source.ts";
 import type { SplitDetail } from "./splits.ts";
 import { workTableOf } from "./work-area.ts";
@@ -58,8 +59,7 @@ export class SqlReadBack implements ReadBack {
         ? { ...this.#job, destination: { ...destination, onNewColumn: "fail" as const } }
         : this.#job;
     const targets: SqlTarget[] = [];
-    for (const source of tables) {
-      const { table, relation } = await findTarget(writer, this.#dialect, job, source);
+    for (const { source, table, relation } of await placesOf(writer, this.#dialect, job, tables)) {
       const { columns } = relation ? await matchColumns(writer, job, source, relation) : source;
       refuseIncompatible(source, table.name, columns);
       const address = relation?.address;

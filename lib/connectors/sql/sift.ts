@@ -22,7 +22,9 @@ import { PUBLISHED, type WorkArea } from "./work-area.ts";
 export async function sift(area: WorkArea, round: number, timeZone: string, deadline: Deadline): Promise<boolean> {
   if (await area.row(doneRowOf(area, "sift", round))) return true;
   const keyed = area.targets.flatMap((target, index): Linked[] =>
-    target.detail.definition?.key.length ? [{ index, target, foreignKeys: [] }] : [],
+    target.detail.definition?.key.length || target.detail.definition?.uniqueKeys.length
+      ? [{ index, target, foreignKeys: [] }]
+      : [],
   );
   const tables = [...keyed, ...(await parentsFirst(area)).flat()];
   const targets = tables.map(({ target }) => target);
@@ -59,9 +61,9 @@ async function siftTable(area: WorkArea, linked: Linked, round: number, timeZone
 
 async function rulesOf({ writer, syntax }: WorkArea, { detail: { table, definition } }: SqlTarget): Promise<RowRules> {
   if (!definition) return writer.constraints.rowRules(table);
-  const { key } = definition;
+  const { key, uniqueKeys } = definition;
   const primary = { name: "the primary key", columns: key, expressions: key.map((name) => syntax.name(name)) };
-  return { checks: [], uniqueKeys: [primary], defaults: [] };
+  return { checks: [], uniqueKeys: key.length > 0 ? [primary, ...uniqueKeys] : uniqueKeys, defaults: [] };
 }
 
 /** A constraint may need a column that only the insert will fill, or a table that this user may not read. */

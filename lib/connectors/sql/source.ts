@@ -12,6 +12,7 @@ import type {
   Source,
   Split,
 } from "../../contracts/source.ts";
+import type { Structure } from "../../contracts/structure.ts";
 import type { Job } from "../../job/job.ts";
 import { tableJob } from "../../job/tables.ts";
 import { verifiesStaged } from "../../job/verification.ts";
@@ -45,6 +46,13 @@ export class SqlSource implements Source {
     const reader = await this.#reader.get();
     const tables = await describeSource(reader, this.#dialect, this.#job);
     return increments({ reader, syntax: this.#dialect.syntax, job: this.#job, memory: this.#memory }, tables);
+  }
+
+  async structure(tables: SqlTable[]): Promise<Structure> {
+    const subjects = tables.map(({ columns, detail: { stored, from } }) => {
+      return { stored, columns, withoutHeirs: from.startsWith("ONLY ") };
+    });
+    return (await this.#reader.get()).structure(subjects, this.#job.source.tables !== undefined);
   }
 
   async databases(): Promise<string[]> {
@@ -109,6 +117,7 @@ export class SqlSource implements Source {
     const ranged =
       !detail.where && (split.detail.cut === "pages" || (split.detail.cut === "ranges" && detail.ranges!.isKey));
     const reader = await this.#reader.get();
+    let isIdle = false;
     try {
       await reader.begin(options.hold);
       for (let step = (options.from as number | undefined) ?? 0; step < steps.length; step++) {
@@ -117,12 +126,14 @@ export class SqlSource implements Source {
         for await (const data of reader.select(selection, options)) yield { data };
         if (step + 1 < steps.length) yield { data: batchOf([], columns.length), next: step + 1 };
       }
+      // No lock is held while the destination commits, and the next split need not log in.
+      await reader.execute("COMMIT");
+      isIdle = true;
     } catch (cause) {
       if (!(cause instanceof SqlError) || cause.kind !== "refused") throw cause;
       throw new FerrylineError("refused", `Cannot read ${table.name} from ${this.#withoutValues(table, cause)}`);
     } finally {
-      // Also ends the transaction, so that no lock is held while the destination commits.
-      await this.#reader.drop();
+      if (!isIdle) await this.#reader.drop();
     }
   }
 

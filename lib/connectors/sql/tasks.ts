@@ -14,7 +14,13 @@ export type TaskResult = "done" | "pending" | TaskFailure;
 /** These tasks are done once for each round of sifting, table or script, and the others once for all. */
 const NUMBERED: TaskName[] = ["sift", "clear", "before", "after"];
 
-export function doneRowOf({ load }: { load: { generation: number } }, name: TaskName, round: number): string {
+export function doneRowOf(
+  { load }: { load: { generation: number } },
+  name: TaskName,
+  round: number,
+  part?: string,
+): string {
+  if (part !== undefined) return `${name} ${load.generation} ${part}`;
   return NUMBERED.includes(name) ? `${name} ${load.generation} ${round}` : `${name} ${load.generation}`;
 }
 
@@ -28,11 +34,13 @@ export async function runTask(
   round: number,
   statements: Statement[],
   deadline: Deadline,
+  /** For work that takes several tasks. */
+  part?: string,
 ): Promise<TaskResult> {
   const { writer, syntax, control } = area;
-  const doneRow = doneRowOf(area, name, round);
+  const doneRow = doneRowOf(area, name, round, part);
   // A failure from before a round of sifting says nothing about the rows that are left after it.
-  const failureRow = `${name} ${area.load.generation} ${round} failed`;
+  const failureRow = `${name} ${area.load.generation} ${round}${part === undefined ? "" : ` ${part}`} failed`;
   const task: Task = {
     lock: taskLock(area, name),
     schema: area.schemas[0]!,

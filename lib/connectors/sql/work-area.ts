@@ -28,7 +28,7 @@ function prefixOf({ runId }: Load): string {
   return OWN_PREFIX + runId.replaceAll("-", "_");
 }
 
-export function workTableOf(load: Load, { detail: { table } }: SqlTarget): TableName {
+export function workTableOf(load: Load, { detail: { table } }: { detail: { table: TableName } }): TableName {
   return { schema: table.schema, name: `${prefixOf(load)}_${claimOn(table)}_${load.generation}` };
 }
 
@@ -62,7 +62,7 @@ export class WorkArea {
     );
   }
 
-  workTable(target: SqlTarget): TableName {
+  workTable(target: { detail: { table: TableName } }): TableName {
     return workTableOf(this.load, target);
   }
 

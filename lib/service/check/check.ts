@@ -69,7 +69,7 @@ async function examine(
   await findings.attempt("dirty", () => checkDirtyCopy(engine, job, findings));
   if (!source || !destination || !tables || !reached || !hasKeys) return undefined;
 
-  const design = await findings.attempt("job", () => designFor({ engine, job, destination }, tables, {}));
+  const design = await findings.attempt("job", () => designFor({ engine, job, source, destination }, tables, {}));
   if (!design) return undefined;
   const load = { runId: NO_RUN, generation: 0, targets: design.targets };
   const mapped = tables.map((_, index) => mappedTable(design, index));

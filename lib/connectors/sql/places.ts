@@ -1,0 +1,43 @@
+import { FerrylineError } from "../../contracts/errors.ts";
+import type { Table } from "../../contracts/schema.ts";
+import type { Job } from "../../job/job.ts";
+import { renamed } from "../../job/tables.ts";
+import type { Dialect, Relation, TableName, Writer } from "./dialect.ts";
+import { findRelation, parseTableName, qualified } from "./names.ts";
+
+/** Where one of the job's tables goes, and what is there now. */
+export interface Place {
+  index: number;
+  source: Table;
+  table: TableName;
+  relation: Relation | undefined;
+}
+
+export async function placesOf(writer: Writer, dialect: Dialect, job: Job, tables: Table[]): Promise<Place[]> {
+  const { table: given } = job.destination;
+  const wanted = tables.map((source) => (given === undefined ? nameFor(dialect, job, source) : parseTableName(given)));
+  const named = given === undefined ? undefined : await findRelation(writer, given);
+  const relations = given === undefined ? await writer.relations(wanted) : tables.map(() => named);
+  const sources = new Map<string, Table>();
+  return tables.map((source, index) => {
+    const relation = relations[index];
+    const { schema = writer.defaultSchema, name } = relation ?? wanted[index]!;
+    const path = qualified(dialect.syntax, { schema, name });
+    const rival = sources.get(path);
+    if (rival) {
+      throw new FerrylineError(
+        "refused",
+        `${rival.schema}.${rival.name} and ${source.schema}.${source.name} would both go into ${name}. Tell them apart with destination.rename.`,
+      );
+    }
+    sources.set(path, source);
+    return { index, source, table: { schema, name }, relation };
+  });
+}
+
+function nameFor({ keepsSchemas, family }: Dialect, job: Job, source: Table): { schema?: string; name: string } {
+  const { schema, name, given } = renamed(job.destination, source);
+  const parsed = given === undefined ? { name } : parseTableName(given);
+  const ownSchema = keepsSchemas && source.family === family ? source.schema : undefined;
+  return { schema: parsed.schema ?? schema ?? ownSchema, name: parsed.name };
+}
