@@ -10,6 +10,7 @@ import { isMariadbInstalled, startMariadb, startMysql } from "../test/testbed/se
 import { startPostgres } from "../test/testbed/servers/postgres.ts";
 import { features } from "./features.ts";
 import { fileContests, fileCopies } from "./files.ts";
+import { MANY_TABLES, manyTables } from "./many-tables.ts";
 import { merges } from "./merges.ts";
 import { fillMariadb, paths, postgresFingerprint, type Bed, type Outcome } from "./paths.ts";
 import { ferryline, psql, shell, type Timing } from "./shell.ts";
@@ -20,6 +21,7 @@ const { values: flags } = parseArgs({
   options: {
     only: { type: "string", default: "" },
     table: { type: "string", default: "" },
+    "table-count": { type: "string", default: "500" },
     rounds: { type: "string", default: "3" },
   },
 });
@@ -148,6 +150,28 @@ async function timeFiles(folder: string): Promise<void> {
   }
 }
 
+async function timeManyTables(bed: Bed): Promise<void> {
+  if (!bed.mariadbSource || !isChosen(MANY_TABLES)) return;
+  const { name, peerName, mustReach } = MANY_TABLES;
+  const contest = await manyTables(bed, Number(flags["table-count"]));
+  const timings = await inTurns(
+    () => checked(contest, peerName, () => shell(contest.peer, bed.folder)),
+    () => checked(contest, "Ferryline", () => ferryline(["copy", ...contest.copy], bed.folder)),
+  );
+  await contest.reset();
+  const [theirs, ours] = timings.map(median) as [number, number];
+  printHead(
+    `${flags["table-count"]} tables, MariaDB to PostgreSQL`,
+    "path",
+    "peer",
+    "peer, s",
+    "Ferryline, s",
+    "times as fast",
+    "target",
+  );
+  printRow(name, peerName, theirs, ours, theirs / ours, `${mustReach}${theirs / ours < mustReach ? ", missed" : ""}`);
+}
+
 const hasPgloader = isMariadbInstalled() && spawnSync("pgloader", ["--version"]).status === 0;
 if (!hasPgloader) console.log("MySQL to PostgreSQL is skipped: it needs pgloader and MariaDB installed.");
 if (!tables.some(({ name }) => name === "orders"))
@@ -171,6 +195,7 @@ try {
     mariadbSource: mariadb && (await createDatabaseOn("mariadb", mariadb.address)),
   };
   await timeSmallJob(bed);
+  await timeManyTables(bed);
   await timeFiles(folder);
   for (const table of tables.filter(({ name }) => new RegExp(flags.table).test(name))) {
     await create(bed, table.sql);
