@@ -11,6 +11,7 @@ export interface CopyFlags {
   append?: boolean;
   replace?: boolean;
   upsert?: boolean;
+  skip?: boolean;
   check?: boolean;
   verify?: boolean;
 }
@@ -36,13 +37,16 @@ export async function copyRequest(from: string, to: string, flags: CopyFlags): P
       "invalid",
       "--upsert merges into a table by its key. For files, use --append or --replace.",
     );
+  if (flags.skip && !(isFileLocation(from) && isFileLocation(to))) {
+    throw new FerrylineError("invalid", "--skip is for copies of files. Use --append, --replace or --upsert.");
+  }
   const document = {
     source: { link: linkOf(from), ...(!isFileLocation(from) && selection(tables)) },
     destination: {
       link: linkOf(to),
       ...(isFileLocation(from) && tables.length === 1 && { table: tables[0] }),
       ...(isFileLocation(to)
-        ? { duplicates: flags.replace ? "replace" : flags.append ? "append" : "abandon" }
+        ? { duplicates: flags.replace ? "replace" : flags.append ? "append" : flags.skip ? "skip" : "abandon" }
         : { clear: flags.replace ? "all" : "none", requireEmpty: !flags.replace && !flags.append && !flags.upsert }),
       ...(flags.upsert && { onConflict: "update" }),
     },

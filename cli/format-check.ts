@@ -57,8 +57,16 @@ function inFull(table: CheckedTable): string {
   ]);
   return section(`${source} -> ${destination} (${action})`, [
     `${sizeOf(table)}, in ${splitsOf(table)}`,
-    "",
-    ...aligned([["FROM", "TYPE", "TO", "TYPE"], ...mapping, ...excluded.map((name) => [name, "", "(excluded)", ""])]),
+    ...(mapping.length > 0
+      ? [
+          "",
+          ...aligned([
+            ["FROM", "TYPE", "TO", "TYPE"],
+            ...mapping,
+            ...excluded.map((name) => [name, "", "(excluded)", ""]),
+          ]),
+        ]
+      : []),
     ...titled("Narrowings: these values would make a row dirty", aligned(narrowingCells(table, "", "narrowings"))),
     ...titled(LOSSY_TITLE, aligned(narrowingCells(table, "", "changes"))),
     ...titled(`Sample: the first of ${counted(sample?.rowsRead ?? 0, "row")}, side by side`, sampleLines(table)),

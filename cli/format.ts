@@ -33,13 +33,15 @@ export function columns(rows: string[][]): string {
 export function describeRun(report: RunReport, resumeCommand: string): string {
   const { splits, endedAt } = report;
   const took = endedAt ? ` after ${duration((Date.parse(endedAt) - Date.parse(report.startedAt)) / 1000)}` : "";
+  const { rowsRead, rowsWritten, rowsDirty, filesWritten, filesSkipped } = report;
+  const hasFiles = filesWritten + filesSkipped > 0;
+  const skipped = filesSkipped > 0 ? `, ${count(filesSkipped)} skipped` : "";
   const rows = [
-    [
-      "  rows",
-      `${count(report.rowsRead)} read, ${count(report.rowsWritten)} written, ${count(report.rowsDirty)} dirty`,
-    ],
+    ...(hasFiles && rowsRead === 0
+      ? []
+      : [["  rows", `${count(rowsRead)} read, ${count(rowsWritten)} written, ${count(rowsDirty)} dirty`]]),
     ["  data", `${size(report.bytesRead)}, ${count(splits.done)} of ${count(splits.total)} splits`],
-    ...(report.filesWritten > 0 ? [["  files", `${count(report.filesWritten)} written`]] : []),
+    ...(hasFiles ? [["  files", `${count(filesWritten)} written${skipped}`]] : []),
     ...(report.consistency ? [["  consistency", report.consistency]] : []),
     ...report.notes.map((note) => ["  note", note]),
     ...(report.resumable && splits.total > 0 ? [["  to go on", resumeCommand]] : []),
@@ -49,10 +51,10 @@ export function describeRun(report: RunReport, resumeCommand: string): string {
 
 export function describeRuns(reports: RunReport[]): string {
   if (reports.length === 0) return "No runs yet.";
-  const rows = reports.map(({ runId, status, rowsWritten, splits, job, kind }) => [
+  const rows = reports.map(({ runId, status, rowsWritten, filesWritten, splits, job, kind }) => [
     runId,
     status,
-    count(rowsWritten),
+    rowsWritten === 0 && filesWritten > 0 ? `${count(filesWritten)} files` : count(rowsWritten),
     `${splits.done}/${splits.total}`,
     kind === "verify" ? `${job} (verify)` : job,
   ]);

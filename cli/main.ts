@@ -8,6 +8,7 @@ import type { StartRequest } from "../lib/service/operations.ts";
 import type { Backend } from "./backend.ts";
 import { copyRequest, type CopyFlags } from "./copy.ts";
 import { printDirty } from "./dirty.ts";
+import { printFiles } from "./files.ts";
 import { describeRuns } from "./format.ts";
 import { jobFileRequest, type RunFlags } from "./job-file.ts";
 import { localBackend } from "./local/backend.ts";
@@ -56,6 +57,9 @@ command("copy <source> <destination>", "copy between two URLs or paths, with no 
   .addOption(new Option("--append", "add to what the destination holds").conflicts("replace"))
   .option("--replace", "replace what the destination holds")
   .addOption(new Option("--upsert", "merge into a table by its primary key").conflicts(["append", "replace"]))
+  .addOption(
+    new Option("--skip", "copy only the files that are missing or differ").conflicts(["append", "replace", "upsert"]),
+  )
   .option("--check", "show what the copy would do, and write nothing")
   .addOption(new Option("--verify", "compare the two ends once the copy is published").conflicts("check"))
   .action(async (source: string, destination: string, flags: CommonFlags & CopyFlags) => {
@@ -111,6 +115,10 @@ command("resume <run>", "go on with a run that failed or was stopped").action(
 command("dirty <run>", "list the rows that a run rejected").action(async (runId: string, flags: CommonFlags) => {
   await printDirty((await backendFor(flags)).operations, runId, flags);
 });
+
+command("files <run>", "list the files that a run wrote, skipped or failed on, with their MD5s").action(
+  async (runId: string, flags: CommonFlags) => printFiles((await backendFor(flags)).operations, runId, flags),
+);
 
 /** Commander repeats the argument at fault, which may be a URL with a password. */
 function usageError({ code, message }: CommanderError): FerrylineError {

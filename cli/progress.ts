@@ -10,7 +10,7 @@ export class ProgressDisplay implements Watcher {
   readonly #startedAt = Date.now();
   #shownAt = 0;
   /** Where a resumed run stood when this process began, so that rates count only this process's work. */
-  #first: { rows: number; fraction: number } | undefined;
+  #first: { rows: number; bytes: number; fraction: number } | undefined;
 
   progress(progress: Progress): void {
     const { splits, rowsRead, bytesRead, bytesEstimated } = progress;
@@ -18,7 +18,7 @@ export class ProgressDisplay implements Watcher {
     const finished = splits.total > 0 && splits.done === splits.total;
     const byBytes = bytesEstimated > 0 ? Math.min(bytesRead / bytesEstimated, 0.99) : 0;
     const fraction = Math.max(splits.done / Math.max(splits.total, 1), byBytes);
-    this.#first ??= { rows: rowsRead, fraction };
+    this.#first ??= { rows: rowsRead, bytes: bytesRead, fraction };
     if (!finished && now - Math.max(this.#shownAt, this.#startedAt) < (this.#terminal ? 100 : 2000)) return;
     this.#shownAt = now;
 
@@ -26,7 +26,11 @@ export class ProgressDisplay implements Watcher {
     const gained = fraction - this.#first.fraction;
     const left = gained > 0 ? `${duration((seconds * (1 - fraction)) / gained)} left` : "";
     const rate = rowsRead > this.#first.rows ? `${count((rowsRead - this.#first.rows) / seconds)} rows/s` : "";
-    const parts = [`${Math.floor(fraction * 100)}%`, `${count(rowsRead)} rows`, size(bytesRead), rate];
+    const isCopy = rowsRead === 0 && bytesRead > this.#first.bytes;
+    const amounts = isCopy
+      ? [size(bytesRead), `${size((bytesRead - this.#first.bytes) / seconds)}/s`]
+      : [`${count(rowsRead)} rows`, size(bytesRead), rate];
+    const parts = [`${Math.floor(fraction * 100)}%`, ...amounts];
     const text = [...parts, finished ? "finishing" : left].filter(Boolean).join("  ");
     if (!this.#terminal) return void process.stderr.write(`${text}\n`);
     const bar = "█".repeat(Math.round(fraction * BAR_WIDTH)).padEnd(BAR_WIDTH, "░");

@@ -15,7 +15,11 @@ export function grantReading(bucket: IBucket, grantee: IGrantable): void {
 
 export function grantExporting(bucket: IBucket, grantee: IGrantable): void {
   grantReading(bucket, grantee);
-  allow(grantee, ["s3:PutObject", "s3:AbortMultipartUpload", "s3:DeleteObject"], bucket.arnForObjects("*"));
+  allow(
+    grantee,
+    ["s3:PutObject", "s3:AbortMultipartUpload", "s3:ListMultipartUploadParts", "s3:DeleteObject"],
+    bucket.arnForObjects("*"),
+  );
   bucket.encryptionKey?.grantEncrypt(grantee);
 }
 

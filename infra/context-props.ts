@@ -1,6 +1,7 @@
 import { Annotations, Duration, type Stack } from "aws-cdk-lib";
 import { SecurityGroup, Subnet, Vpc } from "aws-cdk-lib/aws-ec2";
 import { Role } from "aws-cdk-lib/aws-iam";
+import { Key } from "aws-cdk-lib/aws-kms";
 import { Bucket, type IBucket } from "aws-cdk-lib/aws-s3";
 import { Secret } from "aws-cdk-lib/aws-secretsmanager";
 import type { FerrylineProps } from "./props.ts";
@@ -14,6 +15,7 @@ export function contextProps(stack: Stack): FerrylineProps {
     ...networkProps(stack),
     readBuckets: buckets("readBuckets"),
     writeBuckets: buckets("writeBuckets"),
+    kmsKeys: listAt(stack, "kmsKeys")?.map((arn, index) => Key.fromKeyArn(stack, `Key${index}`, arn)),
     secrets: listAt(stack, "secrets")?.map((secret, index) =>
       secret.startsWith("arn:")
         ? Secret.fromSecretCompleteArn(stack, `Secret${index}`, secret)

@@ -68,6 +68,7 @@ export class Ferryline extends Construct implements IConnectable {
       // Each of them may have to reach both ends, if only to release a snapshot or to discard staged work.
       grantRunStore(stateBucket, handler);
       for (const bucket of props.writeBuckets ?? []) grantExporting(bucket, handler);
+      for (const key of props.kmsKeys ?? []) key.grant(handler, "kms:GenerateDataKey", "kms:Decrypt");
       for (const secret of props.secrets ?? []) secret.grantRead(handler);
       for (const role of props.roles ?? []) role.grant(handler.grantPrincipal, "sts:AssumeRole");
       return handler;

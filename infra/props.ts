@@ -1,6 +1,7 @@
 import type { Duration } from "aws-cdk-lib";
 import type { ISecurityGroup, IVpc, SubnetSelection } from "aws-cdk-lib/aws-ec2";
 import type { IRole } from "aws-cdk-lib/aws-iam";
+import type { IKey } from "aws-cdk-lib/aws-kms";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
 
@@ -20,6 +21,8 @@ export interface FerrylineProps {
   readonly readBuckets?: IBucket[];
   /** Buckets that jobs may read, write and remove files from. */
   readonly writeBuckets?: IBucket[];
+  /** KMS keys that jobs may name as `kmsKey`, or that their files are encrypted with. */
+  readonly kmsKeys?: IKey[];
   /** Secrets that links may name. */
   readonly secrets?: ISecret[];
   /** Roles that S3 links may assume. */

@@ -4,6 +4,8 @@ import type { Workload } from "../../lib/engine/workload.ts";
 
 /** Below this, starting a thread and warming up its code costs more than the thread saves. */
 const BYTES_WORTH_A_THREAD = 32 * 1024 * 1024;
+/** A copy only hashes its bytes, and with small files mostly waits. */
+const COPIED_BYTES_WORTH_A_THREAD = 256 * 1024 * 1024;
 /** How many lanes the main thread keeps up with. Rows that pass straight through leave most work to the servers. */
 const MAIN_LANES: Record<Encoding, number> = { "postgres-binary": 4, "unchecked-csv": 3, csv: 2 };
 
@@ -17,5 +19,6 @@ export function threadsFor(work: Workload, lanes: number, bytes: number): number
           lanes,
         );
   const wanted = lanes - mainLanes;
-  return Math.min(wanted, availableParallelism() - 1, Math.floor(bytes / BYTES_WORTH_A_THREAD));
+  const worth = work.tables[0]?.files ? COPIED_BYTES_WORTH_A_THREAD : BYTES_WORTH_A_THREAD;
+  return Math.min(wanted, availableParallelism() - 1, Math.floor(bytes / worth));
 }

@@ -15,6 +15,7 @@ export async function stackBackend(stackName: string): Promise<Backend> {
       discard: (runId) => call("discard", runId),
       status: (runId) => call("status", runId),
       runs: (limit) => call("runs", limit),
+      files: (request) => call("files", request),
       dirty: (request) => call("dirty", request),
     },
     follow: (ref, watcher) => follow(call, ref, watcher),

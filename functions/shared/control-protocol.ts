@@ -50,5 +50,6 @@ export const argumentSchemas: { [Name in ControlOperation]: z.ZodMiniType<Argume
     runId: z.string(),
     from: z.optional(z.strictObject({ set: z.string(), chunk: z.int(), byte: z.int() })),
   }),
+  files: z.strictObject({ runId: z.string(), from: z.optional(z.int().check(z.nonnegative())) }),
   executing: slotRefSchema,
 };

@@ -30,7 +30,10 @@ export function resolveFileOptions({ source, destination, throttle }: Job, parse
   if (maxUnpackRatio !== undefined && !unpack) throw invalid("source.maxUnpackRatio", "needs source.unpack.");
   if (isCopy) {
     if (duplicates === "append") {
-      throw invalid("destination.duplicates", "cannot be append in a copy of files. Use replace, skip or abandon.");
+      throw invalid(
+        "destination.duplicates",
+        "cannot be append in a copy of files. Use replace, skip or abandon (with copy, --replace or --skip).",
+      );
     }
     if ((source.compression ?? "none") !== "none") {
       throw invalid("source.compression", "is about rows. To unpack files as they are copied, use source.unpack.");

@@ -3,6 +3,7 @@ import type { RunReport } from "../contracts/report.ts";
 import type { SlotRef } from "../contracts/runner.ts";
 import type { VerifyOptions } from "../job/verification.ts";
 import type { DirtyPage, DirtyRequest } from "./dirty-pages.ts";
+import type { FilesPage, FilesRequest } from "./file-pages.ts";
 
 export interface StartRequest {
   /** A job file's content, parsed but not validated. */
@@ -33,4 +34,6 @@ export interface Operations {
   runs(limit: number): Promise<RunReport[]>;
   /** One page. `dirtyRowsOf` reads them all. */
   dirty(request: DirtyRequest): Promise<DirtyPage>;
+  /** One page of what became of each file. */
+  files(request: FilesRequest): Promise<FilesPage>;
 }

@@ -16,6 +16,7 @@ import type { Claim, Ending } from "../store/records.ts";
 import type { RunState } from "../store/run-state.ts";
 import { passwordVariable, requireSecrets, type Keyring } from "./credentials.ts";
 import { dirtyPage, type DirtyPage, type DirtyRequest } from "./dirty-pages.ts";
+import { filesPage, type FilesPage, type FilesRequest } from "./file-pages.ts";
 import type { Operations, StartRequest, VerifyRequest } from "./operations.ts";
 import { reportOf } from "./report.ts";
 import { claimSlot, isLive } from "./slots.ts";
@@ -167,6 +168,10 @@ export class RunService implements Operations {
     const reports = await pMap(runIds, (runId) => reportOf(engine.store, runner, runId), { concurrency: 8 });
     // Together they could be more than a function may answer.
     return reports.map((report) => ({ ...report, verification: undefined }));
+  }
+
+  async files({ runId, from }: FilesRequest): Promise<FilesPage> {
+    return filesPage((await this.#find(runId)).run, from);
   }
 
   async dirty({ runId, from }: DirtyRequest): Promise<DirtyPage> {

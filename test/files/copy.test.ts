@@ -4,8 +4,23 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { checkJob, messages } from "../check/checking.ts";
 import { frozenAt } from "../engine/intercept.ts";
-import { Rig } from "../engine/rig.ts";
-import { bucket, copies, copyJob, digests, digestsIn, ENDS, folder, MARKER, md5, recordsOf, run } from "./copying.ts";
+import { deadlines, Rig } from "../engine/rig.ts";
+import { Cli } from "../support/cli.ts";
+import { plainSftpStore } from "../support/server-stores.ts";
+import {
+  bucket,
+  copies,
+  copyJob,
+  digests,
+  digestsIn,
+  ENDS,
+  folder,
+  MARKER,
+  md5,
+  recordsOf,
+  run,
+  verify,
+} from "./copying.ts";
 import { collect, contentsOf, putAll } from "./harness.ts";
 
 const TREE = {
@@ -234,4 +249,51 @@ test.each([
   [{ throttle: { rowsPerSecond: 1 } }, /Use megabytesPerSecond/],
 ])("%j is refused", async (options, message) => {
   await expect(new Rig().start(copyJob(await folder(), await folder(), options))).rejects.toThrow(message);
+});
+
+describe.each(Object.entries({ ...ENDS, "SFTP with no shell": plainSftpStore }))("verify of %s", (_, open) => {
+  test("reads back, and finds one changed byte and a missing file", async () => {
+    const files = { "in/a": "a", "in/gone": "g", "in/large": randomBytes(1_100_000) };
+    const [from, to, rig] = [await folder(files), await open(), new Rig()];
+    rig.deadline = deadlines.tiny;
+    const job = copyJob(from, to, { destination: { duplicates: "abandon" }, splitSize: "512KB" });
+    await copies(job);
+    expect(await verify(job, rig)).toMatchObject({
+      status: "succeeded",
+      verification: { tables: [{ sourceRows: 3 }] },
+    });
+
+    const changed = Buffer.from(files["in/large"]);
+    changed[1_000_000]! ^= 1;
+    await putAll(to.store, { "out/large": changed });
+    await to.store.remove(["out/gone"]);
+    const report = await verify(job, rig);
+    expect(report).toMatchObject({ status: "failed", error: expect.stringMatching(/1 missing, 1 changed/) });
+    expect(report.verification!.tables[0]!.differences).toEqual([
+      { kind: "missing", key: { path: expect.stringMatching(/out\/gone$/) } },
+      {
+        kind: "changed",
+        key: { path: expect.stringMatching(/out\/large$/) },
+        columns: [{ name: "md5", source: md5(files["in/large"]), destination: md5(changed) }],
+      },
+    ]);
+  });
+});
+
+test("the command copies folders, skips, lists the records and verifies", async () => {
+  const cli = new Cli();
+  cli.write("in/sub/a.txt", "a");
+  expect((await cli.start("copy", "in", "out/").result).stdout).toMatch(/files +1 written/);
+  expect(await cli.json("copy", "in", "out/")).toMatchObject({
+    status: 2,
+    report: { error: expect.stringMatching(/--skip/) },
+  });
+  const { report } = await cli.json("copy", "in", "out/", "--skip");
+  expect(report).toMatchObject({ filesWritten: 0, filesSkipped: 1 });
+  expect((await cli.json("files", report.runId)).report).toMatchObject([{ outcome: "skipped", md5: md5("a") }]);
+
+  const job = cli.jobFile({ source: { link: "in/" }, destination: { link: "out/" } });
+  expect((await cli.json("verify", job)).status).toBe(0);
+  cli.write("out/sub/a.txt", "b");
+  expect((await cli.json("verify", job)).status).toBe(1);
 });

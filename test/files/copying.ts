@@ -87,3 +87,8 @@ export async function digestsIn({ store }: TestStore, prefix = "out/"): Promise<
 }
 
 export const MARKER = { _SUCCESS: md5("") };
+
+export async function verify(document: object, rig = new Rig()): Promise<RunReport> {
+  const request = { document, defaultName: "job", baseFolder: rig.home, variables: {} };
+  return rig.finish(await rig.service.verify({ ...request, ignore: [], allowExtra: false }));
+}

@@ -138,7 +138,9 @@ describe("the construct", () => {
       "s3:ListBucket <State>",
       ...["GetObject", "PutObject"].map((action) => `s3:${action} <State>/*`),
       "s3:ListBucket exports",
-      ...["GetObject", "PutObject", "DeleteObject", "AbortMultipartUpload"].map((action) => `s3:${action} exports/*`),
+      ...["GetObject", "PutObject", "DeleteObject", "AbortMultipartUpload", "ListMultipartUploadParts"].map(
+        (action) => `s3:${action} exports/*`,
+      ),
       ...["DescribeSecret", "GetSecretValue"].map((action) => `secretsmanager:${action} secret:shop-??????`),
     ];
     const reading = ["s3:ListBucket landing", "s3:GetObject landing/*"];

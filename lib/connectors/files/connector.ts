@@ -5,6 +5,7 @@ import { formatToWrite } from "../../formats/formats.ts";
 import type { Job, SecretReference } from "../../job/job.ts";
 import { CopyDestination } from "./copy/destination.ts";
 import { filesOfSplit as filesOfPack } from "./copy/packs.ts";
+import { copyReadBack } from "./copy/read-back.ts";
 import { CopySource } from "./copy/source.ts";
 import { decrypting } from "./decrypting.ts";
 import { FileDestination } from "./destination.ts";
@@ -14,6 +15,14 @@ import type { SplitDetail } from "./splits.ts";
 
 /** Makes any file store a source and a destination, of rows and of whole files. */
 export function fileConnector(openStore: (link: OpenLink) => FileStore): Connector {
+  const destination: Connector["destination"] = (link, job, journal) => {
+    const { format, encrypt, kmsKey } = job.destination;
+    const store = openStore(link);
+    if (kmsKey !== undefined) store.useKmsKey!(kmsKey);
+    const key = encrypt && lazyKey(link, "destination.encrypt", encrypt.key);
+    if (format === "binary") return new CopyDestination(store, job, journal, key);
+    return new FileDestination(store, formatToWrite(job.destination), job, journal);
+  };
   return {
     source(link, job, memory, openFiles) {
       const { paths, list, startMarker, onlyNew, snapshot, md5Suffix } = job.source;
@@ -21,15 +30,11 @@ export function fileConnector(openStore: (link: OpenLink) => FileStore): Connect
       if (!(paths ?? list ?? startMarker ?? onlyNew ?? snapshot ?? md5Suffix)) return reading.open(reading.show(store));
       return new SelectedSource(store, job.source, reading, { memory, openFiles: openFiles! });
     },
-    destination(link, job, journal) {
-      const { format, encrypt, kmsKey } = job.destination;
-      const store = openStore(link);
-      if (kmsKey !== undefined) store.useKmsKey!(kmsKey);
-      const key = encrypt && lazyKey(link, "destination.encrypt", encrypt.key);
-      if (format === "binary") return new CopyDestination(store, job, journal, key);
-      return new FileDestination(store, formatToWrite(job.destination), job, journal);
+    destination,
+    async readBack(link, job) {
+      if (job.destination.format === "binary") return copyReadBack((journal) => destination(link, job, journal));
+      return new (await import("./read-back.ts")).FileReadBack(openStore(link), job);
     },
-    readBack: async (link, job) => new (await import("./read-back.ts")).FileReadBack(openStore(link), job),
     files: openStore,
   };
 }

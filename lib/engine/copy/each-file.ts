@@ -9,6 +9,8 @@ import { Pool } from "./pool.ts";
 /** What the files that are under way may hold in memory together. A file of this size or more is alone. */
 const BUFFER_BYTES = 32 * 1024 * 1024;
 const UNSIZED_BYTES = BUFFER_BYTES / 4;
+/** Each report may be a message to another thread. */
+const REPORT_BYTES = 1024 * 1024;
 
 interface CopyPosition {
   batch: number;
@@ -39,9 +41,14 @@ export async function eachFile<Result>(
   const options = { isTimeToStop, signal, pauseAboveBytes: design.sizing.splitBytes };
   const receiver = await destination.receive!(turn.load(design), options);
   const bufferBytes = Math.min(turn.job.throttle.bufferBytes ?? Infinity, BUFFER_BYTES);
+  let unreported = 0;
+  const report = (): void => {
+    onProgress?.(0, unreported);
+    unreported = 0;
+  };
   const onRead = (bytes: number): Promise<void> => {
     signal.throwIfAborted();
-    onProgress?.(0, bytes);
+    if ((unreported += bytes) >= REPORT_BYTES) report();
     return pace(0, bytes);
   };
 
@@ -79,6 +86,7 @@ export async function eachFile<Result>(
     if (!end && !batch.isLast && isTimeToStop()) end = start;
     if (end) break;
   }
+  report();
   await receiver.finish();
   return end;
 }

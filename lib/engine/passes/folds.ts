@@ -21,6 +21,7 @@ export type Fold<Input, Result> = (slice: PassSlice<Input>) => Promise<Result>;
 const FOLDS = {
   print: async () => (await import("../verify/folds.ts")).printSlice,
   seek: async () => (await import("../verify/folds.ts")).seekRows,
+  files: async () => (await import("../copy/compare-files.ts")).compareSlice,
 } satisfies Record<string, () => Promise<Fold<never, unknown>>>;
 
 export type FoldName = keyof typeof FOLDS;

@@ -28,7 +28,8 @@ export function verifyStaged(turn: Turn, design: Design, deadline: Deadline): Pr
   return requireMatch(turn, design, deadline, " Nothing was published.");
 }
 
-function compareEnds(turn: Turn, design: Design, deadline: Deadline): Promise<Verification> {
+async function compareEnds(turn: Turn, design: Design, deadline: Deadline): Promise<Verification> {
+  if (design.targets[0]?.copy) return (await import("../copy/compare-files.ts")).compareFiles(turn, design, deadline);
   return compareRows(turn, design, deadline);
 }
 

@@ -39,7 +39,7 @@ export class CopyDestination implements Destination {
 
     const detail = { folder, sources: files.roots.filter((root) => root.startsWith(folder)), wasEmpty };
     const places = new Places(store, job, detail);
-    if (duplicates === "abandon" && !wasEmpty) {
+    if (duplicates === "abandon" && !wasEmpty && !job.verification) {
       // Workers look at every file. This spares most such runs from writing any.
       await mapConcurrently(files.firstNames, async (name) => {
         const file = places.pathOf(name);
