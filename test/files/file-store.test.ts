@@ -37,12 +37,12 @@ describe.each([...stores, ...serverStores])("the %s store", (_, create) => {
   });
 
   test("lists and removes more than one page of files", async () => {
-    const { store } = await create();
-    const paths = Array.from({ length: 1010 }, (_, index) => `many/${index}`);
+    const { store, pageSize = 1000 } = await create();
+    const paths = Array.from({ length: pageSize + 10 }, (_, index) => `many/${index}`);
     for (let first = 0; first < paths.length; first += 10) {
       await Promise.all(paths.slice(first, first + 10).map((path) => store.put(path, Buffer.from("x"), "replace")));
     }
-    expect(await collect(store.list("many/"))).toHaveLength(1010);
+    expect(await collect(store.list("many/"))).toHaveLength(paths.length);
     await store.remove(paths);
     expect(await collect(store.list("many/"))).toEqual([]);
   });

@@ -23,6 +23,8 @@ export interface TestStore {
   hasCoarseVersions?: boolean;
   /** Of two writers that race, both may find a name free. */
   hasRacyCommits?: boolean;
+  /** How many files a page of a listing holds, where that is not 1,000. 0 where listings have no pages. */
+  pageSize?: number;
 }
 
 export function localStore(): TestStore & { root: string } {

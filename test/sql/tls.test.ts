@@ -1,25 +1,11 @@
-import { execFileSync } from "node:child_process";
-import { chownSync, readFileSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { failure } from "../files/harness.ts";
 import { openSource, readAll } from "../support/open-ends.ts";
+import { certificate } from "../testbed/certificate.ts";
 import { createDatabaseOn, type Database } from "../testbed/database.ts";
-import { environmentBin } from "../testbed/index.ts";
 import { startMysql } from "../testbed/servers/mysql.ts";
 import { startPostgres } from "../testbed/servers/postgres.ts";
-
-/** Self-signed, so that it is its own authority. */
-function certificate(folder: string, name: string, subject: string) {
-  const [cert, key] = [join(folder, `${name}.crt`), join(folder, `${name}.key`)];
-  const options = `req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=${name} -addext subjectAltName=${subject}`;
-  execFileSync(join(environmentBin("postgres"), "openssl"), [...options.split(" "), "-out", cert, "-keyout", key], {
-    stdio: "pipe",
-  });
-  const { uid, gid } = statSync(folder);
-  chownSync(key, uid, gid);
-  return { cert, key, pem: readFileSync(cert, "utf8") };
-}
 
 const SERVERS = {
   postgres: {

@@ -3,7 +3,7 @@ import { parse } from "csv-parse/sync";
 import { contentsOf, localStore, s3Store, type TestStore } from "../files/harness.ts";
 import { createDatabase, type Engine, type Row } from "../testbed/index.ts";
 import { ENGINES, insertRows, quoteName, rowsIn, sorted } from "./databases.ts";
-import { sftpStore } from "./server-stores.ts";
+import { protocolStores } from "./server-stores.ts";
 
 /** The first column is an integer key, and the rest are text. */
 export interface Content {
@@ -34,9 +34,10 @@ export const PLACES: [string, () => Promise<Place>][] = [
 ];
 
 /** These share all but their store with the places above, so each is paired with PostgreSQL alone. */
-export const SERVER_PLACES: [string, () => Promise<Place>][] = ([["SFTP", sftpStore]] as const).map(
-  ([name, create]) => [name, () => create().then((served) => filePlace(served.link, served))],
-);
+export const SERVER_PLACES = protocolStores.map(([name, create]): [string, () => Promise<Place>] => [
+  name,
+  () => create().then((served) => filePlace(served.link, served)),
+]);
 
 async function databasePlace(engine: Engine): Promise<Place> {
   const database = await createDatabase(engine);

@@ -1,10 +1,13 @@
+import { randomUUID } from "node:crypto";
 import { chmodSync, mkdtempSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { onTestFinished } from "vitest";
 import type { FileStore } from "../../lib/contracts/file-store.ts";
 import type { TestStore } from "../files/harness.ts";
-import { plainSftpServer, sftpServer } from "../testbed/file-servers.ts";
+import { ftpServer, hdfsServer, plainSftpServer, sftpServer, vsftpdServer } from "../testbed/file-servers.ts";
+import { runsAll } from "../testbed/environments.ts";
+import { vsftpd, type FtpServer } from "../testbed/servers/ftp.ts";
 import { openStore } from "./open-store.ts";
 
 /** A folder of its own on a real server. */
@@ -24,6 +27,35 @@ export async function sftpStore(): Promise<LocalServerStore> {
 export async function plainSftpStore(): Promise<LocalServerStore> {
   const { url, home, options } = await plainSftpServer();
   return storeInFolder(home, (name) => ({ url: `${url}/~/${name}/`, ...options }));
+}
+
+export async function ftpStore(kind: keyof FtpServer["at"] = "plain", server = ftpServer): Promise<LocalServerStore> {
+  const { at, home, password, ca } = await server();
+  const [scheme, trust] = kind === "plain" ? ["ftp", {}] : ["ftps", { ca }];
+  const made = await storeInFolder(home, (name) => ({ url: `${scheme}://${at[kind]}/~/${name}/`, password, ...trust }));
+  return { ...made, hasRacyCommits: true, pageSize: 0 };
+}
+
+export async function hdfsStore(): Promise<ServerStore & { path: string; api(query: string): Promise<Response> }> {
+  const { plain, superuser } = await hdfsServer();
+  const path = `test-${randomUUID()}/`;
+  const api = (query: string, method = /op=(GET|LIST)/.test(query) ? "GET" : "PUT") =>
+    fetch(`http://${plain}/webhdfs/v1/${path}${query}&user.name=${superuser}`, { method });
+  await api("?op=MKDIRS");
+  const namesIn = async (folder: string): Promise<string[]> => {
+    const { FileStatuses } = (await (
+      await api(`${encodeURIComponent(folder).replaceAll("%2F", "/")}?op=LISTSTATUS`)
+    ).json()) as {
+      FileStatuses: { FileStatus: { pathSuffix: string; type: string }[] };
+    };
+    const names = FileStatuses.FileStatus.map(({ pathSuffix, type }) =>
+      type === "FILE" ? [pathSuffix] : namesIn(`${folder}${pathSuffix}/`),
+    );
+    return (await Promise.all(names)).flat();
+  };
+  const link = { url: `webhdfs://${superuser}@${plain}/${path}` };
+  const leftovers = async () => (await namesIn("")).filter((name) => name.endsWith(".tmp"));
+  return { link, path, api, leftovers, store: await storeBelow(link), pageSize: 3 };
 }
 
 async function storeInFolder(home: string, linkTo: (name: string) => ServerStore["link"]): Promise<LocalServerStore> {
@@ -65,7 +97,17 @@ async function storeBelow(link: object): Promise<FileStore> {
   };
 }
 
-export const serverStores: [string, () => Promise<ServerStore>][] = [
+type Entry = [string, () => Promise<ServerStore>];
+
+/** One for each protocol that can be written. */
+export const protocolStores: Entry[] = [
   ["SFTP", sftpStore],
+  ["FTP", () => ftpStore()],
+  ...(runsAll ? [["HDFS", hdfsStore] as Entry] : []),
+];
+
+export const serverStores: Entry[] = [
+  ...protocolStores,
   ["plain SFTP", plainSftpStore],
+  ...(vsftpd ? [["vsftpd FTPS", () => ftpStore("explicit", vsftpdServer)] as Entry] : []),
 ];

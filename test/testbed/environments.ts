@@ -10,8 +10,11 @@ const packageLists = {
   servers: ["mysql-server=8.4", "mysql-client=8.4", "minio-server"],
   // The reference reader and writer of Parquet and ORC.
   arrow: ["python=3.12", "pyarrow"],
-  files: ["openssh", "nss_wrapper", "python=3.12", "asyncssh", "pyftpdlib", "pyopenssl"],
+  // pyftpdlib needs a module that Python 3.12 no longer has.
+  transfer: ["openssh", "nss_wrapper", "python=3.11", "asyncssh", "pyftpdlib", "pyopenssl"],
   rclone: ["rclone"],
+  hadoop: ["trino-server=434", "--no-deps"],
+  java: ["openjdk=8"],
   aws: [
     "python=3.12",
     "moto=5.1.22",
@@ -25,12 +28,16 @@ const packageLists = {
 
 export type EnvironmentName = keyof typeof packageLists;
 
+/** HDFS is a download of about a gigabyte, so only `npm run test:all` has it. */
+export const runsAll = Boolean(process.env.FERRYLINE_TEST_ALL);
+
 export function environmentBin(name: EnvironmentName): string {
   return join(testbedFolder, name, "bin");
 }
 
 /** rclone is only a benchmark's peer. */
-const neededByTests = (Object.keys(packageLists) as EnvironmentName[]).filter((name) => name !== "rclone");
+const leftOut = ["rclone", ...(runsAll ? [] : ["hadoop", "java"])];
+const neededByTests = (Object.keys(packageLists) as EnvironmentName[]).filter((name) => !leftOut.includes(name));
 
 /** One at a time, because micromamba locks its package cache. */
 export async function ensureEnvironments(names = neededByTests): Promise<void> {

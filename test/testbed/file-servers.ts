@@ -1,6 +1,8 @@
 // Each of these starts when a test first asks for it, and stops when that test's file is done.
 import { afterAll } from "vitest";
 import type { Running } from "./servers/addresses.ts";
+import { startFtp, startVsftpd } from "./servers/ftp.ts";
+import { startHdfs } from "./servers/hdfs.ts";
 import { startPlainSftp, startSftp } from "./servers/sftp.ts";
 
 const started: Promise<Running<unknown>>[] = [];
@@ -15,5 +17,8 @@ function onDemand<Address>(start: () => Promise<Running<Address>>): () => Promis
   };
 }
 
+export const ftpServer = onDemand(startFtp);
+export const vsftpdServer = onDemand(startVsftpd);
+export const hdfsServer = onDemand(startHdfs);
 export const sftpServer = onDemand(startSftp);
 export const plainSftpServer = onDemand(startPlainSftp);

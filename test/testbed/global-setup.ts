@@ -3,8 +3,9 @@ import { readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TestProject } from "vitest/node";
-import { ensureEnvironments } from "./environments.ts";
+import { ensureEnvironments, runsAll } from "./environments.ts";
 import type { Running, Servers } from "./servers/addresses.ts";
+import { vsftpd } from "./servers/ftp.ts";
 import { logIn } from "./servers/sql-server.ts";
 import { startServers } from "./servers/start-servers.ts";
 
@@ -13,6 +14,8 @@ export default async function setUp(project: TestProject): Promise<() => Promise
   const file = process.env.FERRYLINE_TEST_SERVERS;
   const { address: servers, stop } = file ? await reuseServers(file) : await startServers();
   if (!servers.mariadb) console.warn("MariaDB is not installed (no mariadbd), so its tests are skipped.");
+  if (!vsftpd) console.warn("vsftpd is not installed, so FTP is tested against pyftpdlib alone.");
+  if (!runsAll) console.warn("The tests of HDFS are skipped. `npm run test:all` runs them.");
   project.provide("servers", servers);
   project.provide("scratchFolder", scratchFolder());
   return stop;

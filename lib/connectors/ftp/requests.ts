@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { posix } from "node:path";
+import { TLSSocket } from "node:tls";
 import { parseList, type Client, type FileInfo } from "basic-ftp";
 import { FerrylineError } from "../../contracts/errors.ts";
 import { foldersAbove } from "../remote/endpoint.ts";
@@ -57,6 +59,14 @@ export async function listIfPresent(client: Client, directory: string, place: st
     "refused",
     `Cannot list all of ${place}. Check its permissions, and its names for line breaks.`,
   );
+}
+
+/** With an empty file, the library would hang up in the middle of the data connection's handshake. */
+export async function* onceSecured(client: Client, data: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  const socket = client.ftp.dataSocket;
+  if (socket instanceof TLSSocket && !(socket.getFinished() && socket.getPeerFinished()))
+    await once(socket, "secureConnect");
+  yield* data;
 }
 
 /** Those above a file. Whether that worked shows when the file is written. */

@@ -11,7 +11,7 @@ import type { Facts, Session, Span } from "../remote/session.ts";
 import { sizeIn } from "../remote/versions.ts";
 import { classify, isUnavailable } from "./errors.ts";
 import { Pool, type Connection } from "./pool.ts";
-import { factsOf, isDirectory, listIfPresent, makeFolders, statIfPresent, timeOf } from "./requests.ts";
+import { factsOf, isDirectory, listIfPresent, makeFolders, onceSecured, statIfPresent, timeOf } from "./requests.ts";
 
 const USUAL_CONNECTIONS = 4;
 
@@ -89,7 +89,7 @@ export class FtpSession implements Session {
     try {
       return await this.#attempt("write", path, async ({ client }, file) => {
         if (!(await isDirectory(client, posix.dirname(file)))) await makeFolders(client, file);
-        const source = Readable.from(chunks, { objectMode: false });
+        const source = Readable.from(onceSecured(client, chunks), { objectMode: false });
         await client.uploadFrom(source, file).finally(() => source.destroy());
         return statIfPresent(client, file);
       });

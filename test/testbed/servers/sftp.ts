@@ -67,9 +67,9 @@ export async function startPlainSftp(): Promise<Running<SftpServer>> {
 
 async function prepare() {
   const user = "tester";
-  await ensureEnvironment("files");
+  await ensureEnvironment("transfer");
   const folder = await serverFolder("sftp");
-  const bin = await reachableBin("files", folder);
+  const bin = await reachableBin("transfer", folder);
   const keygen = (...args: string[]) => execFileSync(join(bin, "ssh-keygen"), args, { encoding: "utf8" });
   const makeKey = async (name: string, kind: string) => {
     const file = join(folder, name);
