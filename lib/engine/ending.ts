@@ -95,9 +95,11 @@ async function release(turn: Turn): Promise<void> {
 export async function discardStaged(turn: Turn): Promise<void> {
   if (turn.job.verification || verifiesStaged(turn.job)) await turn.run.scratch.clear();
   if (turn.job.verification) return;
-  if (turn.job.destination.before.length > 0) await (await turn.destination()).before!.discard(turn.run.runId);
   for (let generation = turn.generationNumber; generation >= 0; generation--) {
     const design = await turn.run.generation(generation).design.get();
-    if (design) return (await turn.destination()).discard(turn.load(design));
+    if (!design) continue;
+    await (await turn.destination()).discard(turn.load(design));
+    break;
   }
+  if (turn.job.destination.before.length > 0) await (await turn.destination()).before!.discard(turn.run.runId);
 }

@@ -91,6 +91,14 @@ describe.for(SERVERS)("merging into %s", (engine) => {
     expect(await linesOf(to, "child")).toEqual(["x"]);
   });
 
+  it.for([true, false])("leaves the table's counter past the merged ids; staging %s", async (staging) => {
+    const counter = engine === "postgres" ? "GENERATED ALWAYS AS IDENTITY" : "AUTO_INCREMENT";
+    const to = await databaseWith(engine, `CREATE TABLE t (id int ${counter} PRIMARY KEY, n int)`);
+    expectCounts(await succeeds(fromCsv("id,n\n4,1\n70,1\n", to, { onConflict: "update", staging })), 2);
+    await to.query("INSERT INTO t (n) VALUES (2)");
+    expect(await to.query("SELECT n FROM t WHERE id > 70")).toEqual([["2"]]);
+  });
+
   it("refuses a key that is missing, unknown, unwritten or not unique", async () => {
     const to = await databaseWith(engine, "CREATE TABLE t (a int, b int, c int UNIQUE)");
     const refusal = (destination: object) =>
