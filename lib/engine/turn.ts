@@ -12,11 +12,12 @@ import type { Engine } from "./engine.ts";
 export class Connections {
   source: Promise<Source> | undefined;
   destination: Promise<Destination> | undefined;
+  readBack: Promise<ReadBack> | undefined;
 
   /** Interrupts whatever they are doing. */
   async close(): Promise<void> {
-    const open = [this.source, this.destination];
-    this.source = this.destination = undefined;
+    const open = [this.source, this.destination, this.readBack];
+    this.source = this.destination = this.readBack = undefined;
     await Promise.allSettled(open.map(async (connector) => (await connector)?.close()));
   }
 }
@@ -33,7 +34,6 @@ export class Turn {
   /** True once this call has seen that every split has its receipt. */
   finalising = false;
   #open = new Connections();
-  #readBack: Promise<ReadBack> | undefined;
 
   private constructor(engine: Engine, job: Job, run: RunState, slot: number, generation: number) {
     this.engine = engine;
@@ -72,7 +72,7 @@ export class Turn {
   }
 
   readBack(): Promise<ReadBack> {
-    return (this.#readBack ??= this.engine.openReadBack(this.job));
+    return (this.#open.readBack ??= this.engine.openReadBack(this.job));
   }
 
   reading(side: Side): Promise<Reading> {

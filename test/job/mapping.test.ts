@@ -16,7 +16,7 @@ test.each<[unknown, object]>([
   [{ from: "a=b" }, { from: "a=b" }],
   [
     { value: "${region}-${dateformat(yyyy)}", to: "t" },
-    { value: "eu-1970", to: "t" },
+    { value: "eu-1970", to: "t", timed: true },
   ],
   [
     { value: "${version}", to: "t" },

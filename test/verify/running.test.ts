@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { advance } from "../../lib/engine/advance.ts";
 import { deadlines } from "../engine/rig.ts";
 import { Cli } from "../support/cli.ts";
 import { between, databaseWith, present } from "../support/databases.ts";
@@ -40,6 +41,49 @@ it("gives one answer with tiny deadlines, steps that run twice, a stop and a res
   ]);
   expect(verification!.tables[0]!.differences.map(({ key }) => key!.id)).toEqual(["100", "200", "300"]);
   await expectNoHolder(to);
+});
+
+it("goes on matching hashes from where a deadline left it", async () => {
+  const create = "CREATE TABLE t AS SELECT g AS id FROM generate_series(1, 500) g";
+  const [from, to] = [await databaseWith("postgres", create), await databaseWith("postgres", create)];
+  await to.query("DELETE FROM t WHERE id % 50 = 0");
+  const job = new Verifier(between(from, to));
+  job.deadline = deadlines.tiny;
+  const ref = await job.begin();
+  await job.stage(ref);
+
+  await Promise.all([job.advance(ref), advance(job.engine, ref, deadlines.ample())]);
+
+  expect((await job.finish(ref)).verification!.tables).toMatchObject([{ missing: 10, differences: { length: 10 } }]);
+});
+
+it("reads shards as one source", async () => {
+  const from = await databaseWith(
+    "mysql",
+    "CREATE TABLE t_1 (n int); CREATE TABLE t_2 (n int); INSERT INTO t_1 VALUES (1); INSERT INTO t_2 VALUES (1)",
+  );
+  const to = await databaseWith("postgres");
+  const job = await loaded({
+    source: { link: from.url, shards: { tables: ["t_*"] } },
+    destination: { link: to.url, table: "t", verify: true },
+    mapping: { fields: [{ origin: "table", to: "shard" }] },
+  });
+  await from.query("INSERT INTO t_2 VALUES (2)");
+
+  expect((await job.table()).differences).toEqual([{ kind: "missing", row: { n: "2", shard: "t_2" } }]);
+});
+
+it("is described by check", async () => {
+  const job = new Verifier(
+    itemsJob(await databaseWithItems("postgres"), await databaseWith("postgres"), { verify: true }),
+  );
+  const { guarantees } = await job.service.check({
+    document: job.document,
+    defaultName: "job",
+    baseFolder: "/",
+    variables: {},
+  });
+  expect(guarantees!.atomicity.at(-1)).toMatch(/unless the staged rows match/);
 });
 
 it("leaves the job's stopped run to be resumed", async () => {

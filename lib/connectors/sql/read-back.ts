@@ -1,5 +1,6 @@
 import type { OpenLink } from "../../contracts/connector.ts";
 import type { Load } from "../../contracts/destination.ts";
+import { FerrylineError } from "../../contracts/errors.ts";
 import type { CopyRequest, ReadBack } from "../../contracts/read-back.ts";
 import type { Rows } from "../../contracts/rows.ts";
 import type { Table } from "../../contracts/schema.ts";
@@ -19,12 +20,12 @@ import { workTableOf } from "./work-area.ts";
 
 const NO_MEMORY = { async *cursors(): AsyncIterable<never> {} };
 
-/** A job that reads the destination with nothing mapped. */
+/** A job that reads the destination. Its mapping only tells which values to keep out of bounds and errors. */
 function readingJob(job: Job, where: SqlTemplate | undefined): Job {
   return {
     ...job,
     source: { link: job.destination.link, consistency: "best", where },
-    mapping: { ...job.mapping, fields: [], exclude: [] },
+    mapping: { ...job.mapping, fields: job.mapping.fields.filter((field) => !("sql" in field)) },
     destination: { ...job.destination, verify: false },
     perTable: undefined,
   };
@@ -35,17 +36,19 @@ export class SqlReadBack implements ReadBack {
   readonly #dialect: Dialect;
   readonly #job: Job;
   readonly #clear: SqlTemplate | undefined;
-  readonly #source: SqlSource;
+  readonly #link: OpenLink;
   readonly #reader: LazySession<Reader>;
   /** It is only asked about names and columns. */
   readonly #writer: LazySession<Writer>;
+  #source: SqlSource | undefined;
+  #closed = false;
 
   constructor(dialect: Dialect, link: OpenLink, job: Job) {
     const { clear } = job.destination;
     this.#dialect = dialect;
     this.#job = job;
     this.#clear = typeof clear === "string" ? undefined : clear.where;
-    this.#source = new SqlSource(dialect, link, readingJob(job, this.#clear), NO_MEMORY);
+    this.#link = link;
     this.#reader = new LazySession(() => dialect.openReader(link, "UTC"), true);
     this.#writer = new LazySession(() => dialect.openWriter(link), true);
   }
@@ -101,30 +104,46 @@ export class SqlReadBack implements ReadBack {
   }
 
   async hold(tables: SqlTable[], sizing: Sizing): Promise<Hold | undefined> {
-    return tables.every(({ pinned }) => pinned) ? undefined : this.#source.hold(tables, sizing);
+    return tables.every(({ pinned }) => pinned) ? undefined : (await this.#rows()).hold(tables, sizing);
   }
 
-  renew(hold: Hold): Promise<Hold> {
-    return this.#source.renew(hold);
+  async renew(hold: Hold): Promise<Hold> {
+    return (await this.#rows()).renew(hold);
   }
 
-  release(hold: Hold): Promise<void> {
-    return this.#source.release(hold);
+  async release(hold: Hold): Promise<void> {
+    return (await this.#rows()).release(hold);
   }
 
   outlivesHold(table: SqlTable, sizing: Sizing): boolean {
-    return this.#source.outlivesHold(table, sizing);
+    return this.#open().outlivesHold(table, sizing);
   }
 
-  splits(table: SqlTable, sizing: Sizing, options: { held: boolean; from?: Position }): AsyncIterable<Piece<Split>> {
-    return this.#source.splits(table, sizing, { ...options, held: options.held || table.pinned });
+  async *splits(
+    table: SqlTable,
+    sizing: Sizing,
+    options: { held: boolean; from?: Position },
+  ): AsyncIterable<Piece<Split>> {
+    yield* (await this.#rows()).splits(table, sizing, { ...options, held: options.held || table.pinned });
   }
 
-  read(table: SqlTable, split: Split<SplitDetail>, options: ReadOptions): AsyncIterable<Piece<Rows>> {
-    return this.#source.read(table, split, options);
+  async *read(table: SqlTable, split: Split<SplitDetail>, options: ReadOptions): AsyncIterable<Piece<Rows>> {
+    yield* (await this.#rows()).read(table, split, options);
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#source.close(), this.#reader.close(), this.#writer.close()]);
+    this.#closed = true;
+    await Promise.all([this.#source?.close(), this.#reader.close(), this.#writer.close()]);
+  }
+
+  /** A server may allow just one connection. */
+  async #rows(): Promise<SqlSource> {
+    await this.#reader.drop();
+    return this.#open();
+  }
+
+  #open(): SqlSource {
+    if (this.#closed) throw new FerrylineError("transient", "The connection was closed.");
+    return (this.#source ??= new SqlSource(this.#dialect, this.#link, readingJob(this.#job, this.#clear), NO_MEMORY));
   }
 }

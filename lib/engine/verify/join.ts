@@ -37,10 +37,10 @@ export function differs({ missing, extra, changed }: Findings): boolean {
 export async function joinAll(turn: Turn, name: string, joins: Join[], deadline: Deadline): Promise<Findings[]> {
   const saved = turn.generation.pass(name).progress<Progress>();
   const steps = await saved.length();
-  const progress: Progress = structuredClone(await saved.last()) ?? { findings: [] };
+  const progress: Progress = steps === 0 ? { findings: [] } : structuredClone(await saved.at(steps - 1).require());
   let worked = false;
   for (let index = progress.findings.length - (progress.at ? 1 : 0); index < joins.length; index++) {
-    const leads = progress.findings.reduce((sum, findings) => sum + findings.leads.length, 0);
+    const leads = progress.findings.slice(0, index).reduce((sum, findings) => sum + findings.leads.length, 0);
     const findings = (progress.findings[index] ??= noFindings());
     for await (const at of join(turn, joins[index]!, findings, leads < MOST_LEADS ? MOST_LISTED : 1, progress.at)) {
       if (worked && Date.now() >= deadline.soft) {
@@ -51,7 +51,9 @@ export async function joinAll(turn: Turn, name: string, joins: Join[], deadline:
     }
     progress.at = undefined;
   }
-  return (worked ? await saved.at(steps).create(progress) : progress).findings;
+  // What a twin has saved may be unfinished. It will come to the same findings.
+  if (worked) await saved.at(steps).create(progress);
+  return progress.findings;
 }
 
 /** Yields where it stands before each piece of work. */

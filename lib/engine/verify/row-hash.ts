@@ -10,12 +10,11 @@ export interface HashedColumn extends Spelling {
   place: number;
 }
 
-const [PRIME_A, PRIME_B] = [0x9e3779b1 | 0, 0x85ebca77 | 0];
 const FLOAT = new DataView(new ArrayBuffer(8));
 
 /** The rows' prints, one after another. The key's columns come first. */
 export function printRows(batch: Batch, columns: HashedColumn[], keyLength: number): Int32Array {
-  const lanes = new Int32Array(batch.rowCount * 2).fill(PRIME_A);
+  const lanes = new Int32Array(batch.rowCount * 2).fill(1);
   const prints = new Int32Array(batch.rowCount * PRINT_WORDS);
   const view = viewOf(batch.bytes);
   columns.forEach((column, index) => {
@@ -56,7 +55,7 @@ function absorbFloats(lanes: Int32Array, batch: Batch, view: DataView, { place, 
   const { columnCount, bytes, starts, ends } = batch;
   for (let lane = 0, cell = place; lane < lanes.length; lane += 2, cell += columnCount) {
     const start = starts[cell]!;
-    const value = start === NULL_CELL ? undefined : readFloat!(bytes, start, ends[cell]!);
+    const value = start === NULL_CELL ? undefined : readFloat!(bytes, start, ends[cell]!, view);
     if (value === undefined) {
       absorb(lanes, lane, view, start, ends[cell]!);
     } else {
@@ -75,18 +74,31 @@ function absorbFloats(lanes: Int32Array, batch: Batch, view: DataView, { place, 
 function absorb(lanes: Int32Array, lane: number, view: DataView, start: number, end: number): void {
   let a = lanes[lane]!;
   let b = lanes[lane + 1]!;
-  let word = start === NULL_CELL ? -1 : end - start;
-  for (let at = start, left = word; ; at += 4, left -= 4) {
-    a = Math.imul(((a << 13) | (a >>> 19)) ^ word, PRIME_A);
-    b = Math.imul(((b << 23) | (b >>> 9)) ^ word, PRIME_B);
-    if (left >= 4) word = view.getInt32(at, true);
-    else if (left <= 0) break;
+  const length = start === NULL_CELL ? -1 : end - start;
+  a = stepA(a, length);
+  b = stepB(b, length);
+  let at = start;
+  for (let words = length >> 2; words > 0; words--, at += 4) {
+    const word = view.getInt32(at, true);
+    a = stepA(a, word);
+    b = stepB(b, word);
+  }
+  if (length > 0 && at < end) {
     // The word that ends with the cell, less the bytes that came before.
-    else if (end >= 4) word = view.getInt32(end - 4, true) >>> (32 - 8 * left);
-    else word = firstBytes(view, at, end);
+    const word = end >= 4 ? view.getInt32(end - 4, true) >>> (32 - 8 * (end - at)) : firstBytes(view, at, end);
+    a = stepA(a, word);
+    b = stepB(b, word);
   }
   lanes[lane] = a;
   lanes[lane + 1] = b;
+}
+
+function stepA(lane: number, word: number): number {
+  return Math.imul(((lane << 13) | (lane >>> 19)) ^ word, 0x9e3779b1);
+}
+
+function stepB(lane: number, word: number): number {
+  return Math.imul(((lane << 23) | (lane >>> 9)) ^ word, 0x85ebca77);
 }
 
 function firstBytes(view: DataView, start: number, end: number): number {
@@ -106,7 +118,7 @@ function finish(lanes: Int32Array, prints: Int32Array, offset: number): void {
 }
 
 function avalanche(word: number): number {
-  word = Math.imul(word ^ (word >>> 16), PRIME_B);
-  word = Math.imul(word ^ (word >>> 13), PRIME_A);
+  word = Math.imul(word ^ (word >>> 16), 0x85ebca6b);
+  word = Math.imul(word ^ (word >>> 13), 0xc2b2ae35);
   return word ^ (word >>> 16);
 }

@@ -17,6 +17,9 @@ export interface ReadChunk extends PlacedChunk {
   origin?: { table: Table; part: Part; split: PlannedSplit };
 }
 
+/** About how far into its chunk a row lies. */
+const BYTES_TO_A_ROW = 12 * 1024 * 1024;
+
 interface TableLead extends Lead {
   table: number;
 }
@@ -79,7 +82,11 @@ function seekingPass(pairings: Pairing[], chunks: ReadChunk[][], leads: TableLea
     tables: parts.map((part) => origins.find((origin) => origin.part === part)!.table),
     sides: sidesOfParts(parts),
     held: true,
-    splits: origins.map(({ split, part }) => ({ ...split, table: parts.indexOf(part) })),
+    splits: [...wanted].map(([{ split, part }, { prints }]) => ({
+      ...split,
+      table: parts.indexOf(part),
+      estimatedBytes: Math.min(split.estimatedBytes, prints.length * BYTES_TO_A_ROW),
+    })),
     input: { pairings, parts, wanted: [...wanted.values()] },
   };
 }

@@ -8,7 +8,7 @@ import type { ComparedColumn } from "./pairing.ts";
 /** Where the part of the cell that counts ends; or, where cutting it will not do, other text that stands for it. */
 export type Respell = (bytes: Buffer, start: number, end: number) => number | string;
 /** The value of a float's cell, or undefined for text that is none. */
-export type ReadFloat = (bytes: Buffer, start: number, end: number) => number | undefined;
+export type ReadFloat = (bytes: Buffer, start: number, end: number, view: DataView) => number | undefined;
 
 export interface Spelling {
   respell?: Respell;
@@ -27,6 +27,7 @@ export function spellingOf({ from, to, binary }: ComparedColumn, side: Side): Sp
     case "float":
       return { readFloat: binary ? binaryFloat : textFloat(to.bits) };
     case "text":
+      if (binary) return {};
       if (to.padded) return { respell: withoutSpaces };
       return from.kind === "text" && from.padded ? { respell: withoutPadding(from.maxChars) } : {};
     case "integer":
@@ -91,8 +92,8 @@ function withoutPadding(width: number | undefined): Respell {
       : end;
 }
 
-const binaryFloat: ReadFloat = (bytes, start, end) =>
-  end - start === 8 ? bytes.readDoubleBE(start) : bytes.readFloatBE(start);
+const binaryFloat: ReadFloat = (_, start, end, view) =>
+  end - start === 8 ? view.getFloat64(start) : view.getFloat32(start);
 
 function textFloat(bits: FloatBits): ReadFloat {
   return (bytes, start, end) => {

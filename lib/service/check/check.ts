@@ -10,6 +10,7 @@ import { mappedTable } from "../../engine/pipeline.ts";
 import { designNotes } from "../../engine/summary.ts";
 import type { Job, Link } from "../../job/job.ts";
 import { secretsOf } from "../../job/references.ts";
+import { verifiesStaged } from "../../job/verification.ts";
 import { counted } from "../../rows/rule.ts";
 import type { Lookups } from "../../store/records.ts";
 import { checkedColumns, excludedColumns } from "./columns.ts";
@@ -17,6 +18,8 @@ import { estimateCost } from "./cost.ts";
 import { Findings } from "./findings.ts";
 import { previewTables } from "./preview.ts";
 import { surveySplits } from "./splits.ts";
+
+const VERIFIED = "The source is read a second time, and nothing is published unless the staged rows match it.";
 
 /** Stands for the run's id in the names of work tables and files. */
 const NO_RUN = "00000000-000000-000-000000";
@@ -99,7 +102,10 @@ async function examine(
   return {
     tables: checked,
     statements: explanation.statements,
-    guarantees: { atomicity: explanation.atomicity, ...survey.guarantees },
+    guarantees: {
+      atomicity: [...explanation.atomicity, ...(verifiesStaged(job) ? [VERIFIED] : [])],
+      ...survey.guarantees,
+    },
     cost: estimateCost(checked, job.throttle, design.concurrency),
     notes: [...new Set(designNotes(design))],
   };
