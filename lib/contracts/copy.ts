@@ -21,8 +21,9 @@ export interface IncomingFile {
   place: string;
   /** Its path below the destination's folder. */
   name: string;
-  /** Absent when only reading tells. */
+  /** Absent when only reading tells. Then `sizeAtMost` is set. */
   size?: number;
+  sizeAtMost?: number;
   /** True when a read may start anywhere. */
   seekable: boolean;
   /** Why it cannot be copied, where that is known before it is read. */

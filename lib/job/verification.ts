@@ -18,10 +18,10 @@ export interface Verifying extends VerifyOptions {
 
 /** The job as a run that verifies it reads it: all of the source, whatever earlier runs have taken, and no scripts. */
 export function verifyingJob(job: Job, options: VerifyOptions, isTimeGiven: boolean): Job {
-  const incremental = hasCursor(job);
+  const incremental = hasCursor(job) || job.source.onlyNew !== undefined;
   return {
     ...job,
-    source: { ...job.source, cursor: undefined },
+    source: { ...job.source, cursor: undefined, onlyNew: undefined, snapshot: undefined },
     destination: { ...job.destination, before: [], after: [] },
     perTable: job.perTable?.map((table) => ({ ...table, cursor: undefined })),
     verification: { ...options, incremental, timeKnown: isTimeGiven && !incremental },

@@ -37,8 +37,18 @@ export class Entry<T> {
     return (await this.#files.put(this.#path, bytes, "if-absent")) ? (this.#known = value) : this.require();
   }
 
+  /** A late `make` may stumble on what followed from the winner's value, so its failure counts only if none has won. */
   async getOrCreate(make: () => Promise<T>): Promise<T> {
-    return (await this.get()) ?? this.create(await make());
+    const known = await this.get();
+    if (known !== undefined) return known;
+    return make().then(
+      (value) => this.create(value),
+      async (error: unknown) => {
+        const winner = await this.get();
+        if (winner === undefined) throw error;
+        return winner;
+      },
+    );
   }
 
   async remove(): Promise<void> {

@@ -297,3 +297,12 @@ test("the command copies folders, skips, lists the records and verifies", async 
   cli.write("out/sub/a.txt", "b");
   expect((await cli.json("verify", job)).status).toBe(1);
 });
+
+test("a late design does not take the run's own files for duplicates", async () => {
+  const [from, to, rig] = [await folder({ "in/f": "f" }), await folder({ "out/other": "o" }), new Rig()];
+  const ref = await rig.start(copyJob(from, to, { destination: { duplicates: "abandon" } }));
+  const thaw = await frozenAt(/^stat .*out\/f$/, () => rig.advance(ref));
+  await rig.stage(ref);
+  await thaw();
+  expect(await rig.finish(ref)).toMatchObject({ status: "succeeded", filesWritten: 1 });
+});

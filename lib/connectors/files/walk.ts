@@ -30,6 +30,7 @@ export async function* walk(read: ReadFolder, folder: string, options: ListOptio
     } else if (!isTemporary(name)) {
       const file = await describe?.();
       if (file) yield { path, ...file };
+      else options.onOddity?.(path);
     }
   }
 }

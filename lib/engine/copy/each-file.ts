@@ -8,6 +8,7 @@ import { Pool } from "./pool.ts";
 
 /** What the files that are under way may hold in memory together. A file of this size or more is alone. */
 const BUFFER_BYTES = 32 * 1024 * 1024;
+/** A file of unknown size holds one part. Few come near their bound. */
 const UNSIZED_BYTES = BUFFER_BYTES / 4;
 /** Each report may be a message to another thread. */
 const REPORT_BYTES = 1024 * 1024;
@@ -58,7 +59,7 @@ export async function eachFile<Result>(
     let end: CopyPosition | undefined;
     for (let index = start.file; index < files.length; index++) {
       const file = files[index]!;
-      const weight = file.size ?? UNSIZED_BYTES;
+      const weight = file.size ?? Math.min(file.sizeAtMost! / 4, UNSIZED_BYTES);
       if (!(await pool.makeRoom(weight))) break;
       if (index > start.file && !unbroken && isTimeToStop()) {
         end = { batch: start.batch, file: index };

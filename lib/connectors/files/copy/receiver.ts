@@ -25,8 +25,8 @@ const MEBIBYTE = 1024 * 1024;
 const USUAL_PART_BYTES = 8 * MEBIBYTE;
 /** Of the 10,000 that S3 allows. The rest is room for what encrypting adds, or compressing what does not shrink. */
 const MOST_PARTS = 9500;
-/** With no size to go by, this holds 300 GB. */
-const UNSIZED_PART_BYTES = 32 * MEBIBYTE;
+/** For a size that is only a bound. It still holds a terabyte. */
+const LARGEST_UNSIZED_BYTES = 1024 * 1024 * MEBIBYTE;
 const EMPTY = { bytes: 0, md5: "d41d8cd98f00b204e9800998ecf8427e" };
 
 export interface ReceiverSetup extends ReceiverOptions {
@@ -130,8 +130,8 @@ export class Receiver implements FileReceiver {
     return file.failure ?? (objection && `${refusal}: ${objection}. Rename it, or leave it out.`);
   }
 
-  #partBytes({ size }: IncomingFile): number {
-    if (size === undefined) return UNSIZED_PART_BYTES;
+  #partBytes(file: IncomingFile): number {
+    const size = file.size ?? Math.min(file.sizeAtMost!, LARGEST_UNSIZED_BYTES);
     const { store, pauseAboveBytes } = this.#setup;
     const least = Math.max(store.traits.leastPartBytes ?? 1, Math.min(USUAL_PART_BYTES, pauseAboveBytes));
     return size > least * MOST_PARTS ? Math.ceil(size / MOST_PARTS / MEBIBYTE) * MEBIBYTE : least;

@@ -1,11 +1,10 @@
 import type { BatchOptions, FileBatch, FileSet } from "../../../contracts/copy.ts";
-import { FerrylineError } from "../../../contracts/errors.ts";
 import type { FileStore } from "../../../contracts/file-store.ts";
 import type { Table } from "../../../contracts/schema.ts";
 import type { Piece, Position, Sizing, Source, Split } from "../../../contracts/source.ts";
 import type { Job } from "../../../job/job.ts";
 import { isFolder } from "../folders.ts";
-import { Selection, type SelectedFile, type SelectionPosition } from "../selection.ts";
+import { NoFiles, Selection, type SelectedFile, type SelectionPosition } from "../selection.ts";
 import { batchesOf } from "./incoming.ts";
 import { isArchive, nameOfFile, Names, packingOf } from "./naming.ts";
 import { filesOfSplit, MOST_FILES_IN_A_PACK, packsOf } from "./packs.ts";
@@ -42,7 +41,7 @@ export class CopySource implements Source {
     }
     if (found.length === 0 && !job.destination.allowEmpty) {
       const fix = "Check the path and the filters, or set destination.allowEmpty.";
-      throw new FerrylineError("refused", `No file was found in ${roots.join(", ")}. ${fix}`);
+      throw new NoFiles(`No file was found in ${roots.join(", ")}. ${fix}`);
     }
     this.#described = exact ? found : undefined;
 

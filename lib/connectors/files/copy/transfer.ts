@@ -7,6 +7,8 @@ import { compare, type Comparing } from "./comparing.ts";
 import { digestOf, isSame, type Pausing, type SavedHash } from "./md5.ts";
 import { outflowOf, peek, type Digests, type Written } from "./writing.ts";
 
+const LARGEST_PUT_BYTES = 8 * 1024 * 1024;
+
 /** Each is a safe place to stop, and plain JSON. */
 export type Step =
   | { step: "look" }
@@ -122,7 +124,7 @@ export class Transfer {
     const pausing = mayPause ? this.#setup.pausing : undefined;
     const outflow = await outflowOf(this.#file, coding, { pausing, signal, from });
     try {
-      const { first, all } = await peek(outflow.chunks, from ? 0 : partBytes);
+      const { first, all } = await peek(outflow.chunks, from ? 0 : Math.min(partBytes, LARGEST_PUT_BYTES));
       const whole = outflow.digests();
       if (whole && store.traits.checksWrites) return await this.#put(first, whole, mode);
 

@@ -9,12 +9,21 @@ import { climbs, nameOfEntry, Names, packingOf } from "./naming.ts";
 /** Any file may unpack to this much, whatever its ratio. */
 const HARMLESS_BYTES = 64 * 1024 * 1024;
 const DEFAULT_RATIO = 200;
+const GREATEST_GZIP_RATIO = 1032;
 
 const confirmed = (): Promise<void> => Promise.resolve();
 
 export function gunzippedFile(job: Job, file: IncomingFile): IncomingFile {
   const { place, name } = file;
-  return { place, name, seekable: false, read: () => gunzipped(packed(job, file, true)), confirm: confirmed };
+  const sizeAtMost = Math.min(file.size! * GREATEST_GZIP_RATIO, mostBytesOf(job, file));
+  return {
+    place,
+    name,
+    sizeAtMost,
+    seekable: false,
+    read: () => gunzipped(packed(job, file, true)),
+    confirm: confirmed,
+  };
 }
 
 /** No entry is given of an archive that fails its sidecar, or that has a name which is not safe. */
@@ -61,8 +70,13 @@ function entryFile(
   return { place, name, size: entry.size, seekable: false, failure, read: () => entry.read(), confirm: confirmed };
 }
 
+function mostBytesOf({ source }: Job, { size }: IncomingFile): number {
+  return Math.max(HARMLESS_BYTES, (source.maxUnpackRatio ?? DEFAULT_RATIO) * size!);
+}
+
 /** With `isWhole`, every read is from the start, and ends with the check of the sidecar. */
-function packed({ source }: Job, file: IncomingFile, isWhole: boolean): PackedFile {
+function packed(job: Job, file: IncomingFile, isWhole: boolean): PackedFile {
+  const { source } = job;
   const ratio = source.maxUnpackRatio ?? DEFAULT_RATIO;
   return {
     place: file.place,
@@ -77,7 +91,7 @@ function packed({ source }: Job, file: IncomingFile, isWhole: boolean): PackedFi
       if (md5) await file.confirm(md5.digest("hex"));
     },
     limit(bytes) {
-      if (bytes <= Math.max(HARMLESS_BYTES, ratio * file.size!)) return;
+      if (bytes <= mostBytesOf(job, file)) return;
       const fix = "If it can be trusted, raise source.maxUnpackRatio.";
       throw new FerrylineError("data", `${file.place} unpacks to more than ${ratio} times its size. ${fix}`);
     },

@@ -1,0 +1,31 @@
+import { randomBytes } from "node:crypto";
+import { afterAll, beforeAll, expect, it } from "vitest";
+import type { FileRecord } from "../../lib/contracts/copy.ts";
+import type { JobFile } from "../../lib/index.ts";
+import { bucket, copyJob, digests, digestsIn, MARKER } from "../files/copying.ts";
+import { startStack, type StackBed } from "./bed/index.ts";
+
+let stack: StackBed;
+beforeAll(async () => {
+  stack = await startStack({ maxWorkers: 2 });
+});
+afterAll(() => stack?.stop());
+
+it("copies files on the stack, one of them over several invocations, and verifies them", async () => {
+  const files = { "in/a b": "a", "in/sub/empty": "", "in/z": randomBytes(11_000_000) };
+  const [from, to] = [await bucket(files), await bucket()];
+  const job = stack.jobFile(copyJob(from, to, { splitSize: "1MB" }) as JobFile);
+  stack.lambda.setEnvironment({ FERRYLINE_STEP_SECONDS: "0" });
+
+  const { json } = await stack.cli("run", job);
+
+  expect(json).toMatchObject({ error: null, filesWritten: 3, bytesRead: 11_000_001, splits: { total: 2 } });
+  expect(stack.queue.received.filter(({ ref }) => ref.split === 1)).toHaveLength(3);
+  expect(await digestsIn(to)).toEqual({ ...digests(files, "in/"), ...MARKER });
+  expect(await to.leftovers()).toEqual([]);
+  const records = (await stack.cli<FileRecord[]>("files", json.runId)).json;
+  expect(records).toMatchObject(Object.values(digests(files)).map((md5) => ({ md5 })));
+
+  stack.lambda.setEnvironment({});
+  expect((await stack.cli("verify", job)).json).toMatchObject({ error: null, verification: { matches: true } });
+});
