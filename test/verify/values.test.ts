@@ -7,7 +7,7 @@ import {
   type ValueCase,
 } from "../sql/value-cases.ts";
 import { between, databaseWith } from "../support/databases.ts";
-import { hasEngine, type Engine } from "../testbed/index.ts";
+import { hasEngine, tempFolder, type Engine } from "../testbed/index.ts";
 import { loaded, MATCH, Verifier } from "./support.ts";
 
 const PAIRINGS: [Engine, Engine, ValueCase[]][] = [
@@ -87,4 +87,25 @@ it("shows values that were read in binary as PostgreSQL prints them", async () =
 
   const printed = await from.query(`SELECT ${types.map((_, place) => `c${place}::text`)} FROM t`);
   expect(new Set(differences.map(({ row }) => Object.values(row!)))).toEqual(new Set(printed));
+});
+
+it.each(
+  ["csv", "parquet", "orc"].flatMap((format) =>
+    (["postgres", "mysql"] as const).map((engine) => [format, engine] as const),
+  ),
+)("finds an export as %s from %s equal, and then a change in the source", async (format, engine) => {
+  const [bytes, instant] = engine === "postgres" ? ["bytea", "timestamptz"] : ["blob", "timestamp(3) NULL"];
+  const from = await databaseWith(
+    engine,
+    `CREATE TABLE t (id int PRIMARY KEY, n decimal(8, 3), f float4, d float8, b bool, c char(4), x ${bytes}, day date, at ${instant}, clock time(3), j json, note text);
+       INSERT INTO t VALUES (1, 1.5, 0.1, 1e100, true, 'a', 'é', '2024-02-29', '2024-02-29 10:00:00.5', '10:00:00.25', '{"a": [1.50, null]}', ''), (2, -10, 16777216, -0.5, false, '', '', NULL, NULL, NULL, NULL, NULL)`,
+  );
+  const job = await loaded({
+    source: { link: from.url, table: "t" },
+    destination: { link: `${tempFolder()}/`, format },
+  });
+  expect(await job.table()).toMatchObject(MATCH);
+
+  await from.query("UPDATE t SET note = '' WHERE id = 2");
+  expect((await job.table()).differences).toMatchObject([{ key: { id: "2" }, columns: [{ name: "note" }] }]);
 });

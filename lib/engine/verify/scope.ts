@@ -16,7 +16,7 @@ export function ownedBy(job: Job, table: Table, last: Target | undefined): Owned
   const { source, destination, verification } = tableJob(job, table);
   if (verification!.allowExtra) return "none";
   if (isFileLink(destination.link)) return destination.duplicates === "append" ? "none" : "all";
-  if (destination.clear === "all" || destination.requireEmpty) return "all";
+  if (destination.clear === "all" || destination.create === "recreate" || destination.requireEmpty) return "all";
   if (destination.clear !== "none") return "cleared";
   const isPartial = source.where !== undefined || Boolean(source.moreWhere?.length) || verification!.incremental;
   // A plain job appends too, but an extra row is far more often a fault than another's, unless rows were there before.
