@@ -91,7 +91,7 @@ async function write(area: WorkArea, slice: Slice, input: SliceInput, fences: Ac
             writer.load(table, target.columns, rows, target.encoding),
           ),
         };
-    for (const { sql, mismatch } of fences) if ((await writer.execute(sql)) !== 1) throw await mismatch!(0);
+    for (const each of fences) if ((await writer.execute(each.sql)) !== 1) throw await each.mismatch!(0);
     return counts;
   });
 }
