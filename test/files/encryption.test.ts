@@ -117,3 +117,17 @@ test("a file that was encrypted whole is read with its key and IV, and only when
   expect((await run(copyJob(from, to, { source: { decrypt } }), rig)).error).toMatch(/^2 files .*Cannot decrypt/);
   expect(await contentsOf(to.store)).toEqual({ "out/good": "hello" });
 });
+
+test("rows are exported encrypted, verified, and read again in several splits", async () => {
+  const text = `id,word\n${Array.from({ length: 20_000 }, (_, id) => `${id},secret\n`).join("")}`;
+  const [from, vault, back, rig] = [await folder({ "in/a.csv": text }), await bucket(), await folder(), rigWith()];
+  const exporting = copyJob(from, vault, { destination: { path: "a.csv", encrypt: KEY } });
+  expect((await copies(exporting, rig)).records).toMatchObject([{ bytes: text.length, md5: md5(text) }]);
+  expect(String(await opened((await vault.store.get("a.csv"))!))).toBe(text);
+  expect(await verify(exporting, rig)).toMatchObject({ error: null });
+
+  const source = { path: "a.csv", format: "csv", decrypt: KEY };
+  const loading = copyJob(vault, back, { source, splitSize: "100KB" });
+  expect((await run(loading, rigWith("00".repeat(32)))).error).toMatch(/the key is wrong/);
+  expect(await copies(loading, rig)).toMatchObject({ rowsWritten: 20_000, splits: { total: 3 } });
+});
