@@ -4,6 +4,7 @@ import type { Reject, RejectRow, Rows } from "./rows.ts";
 import type { Column, Encoding, LossCounts, Table } from "./schema.ts";
 import type { Position } from "./source.ts";
 import type { ReadStructure } from "./structure.ts";
+import type { InferredColumn } from "./untyped.ts";
 
 /** Where one source table goes. Plain JSON. */
 export interface Target<Detail = unknown> {
@@ -15,6 +16,8 @@ export interface Target<Detail = unknown> {
   columns: (Column | null)[];
   /** Set when the rows should arrive in this one of the table's `encodings`: as batches, if any column is `spelt`. */
   encoding?: Encoding;
+  /** Set where the target is new, and took the types of untyped columns from `typedTable`. One for each source column. */
+  inferred?: InferredColumn[];
   /** True when the whole table must arrive in a single write. */
   singleWrite: boolean;
   /** True when publishing removes all that the target held. */
@@ -53,6 +56,8 @@ export interface Slice {
 export interface Tally {
   rowsRead: number;
   rowsDirty: number;
+  /** Records that were taken for no rows, and so do not count as read. */
+  blanks?: number;
   /** Where the run store has the dirty rows. Each attempt has its own name, so only the winner's rows count. */
   dirty?: { name: string; chunks: number };
   bytesRead: number;

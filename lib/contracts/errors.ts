@@ -13,7 +13,9 @@ export type ErrorKind =
   /** What was moved so far cannot be trusted or completed. The run starts a new generation. */
   | "redo"
   /** A redo that must read each table as one sequence, because a guessed split boundary was wrong. */
-  | "redo-in-sequence";
+  | "redo-in-sequence"
+  /** A redo that must look at all rows before it designs anything, because a guess from the first ones was wrong. */
+  | "redo-profiled";
 
 /** The message names the place, the cause and the fix, and never holds a secret. */
 export class FerrylineError extends Error {

@@ -1,3 +1,4 @@
+import type { Untyped } from "./untyped.ts";
 import type { FileSet } from "./copy.ts";
 
 /**
@@ -65,6 +66,7 @@ export interface Column {
   name: string;
   type: LogicalType;
   nullable: boolean;
+  untyped?: Untyped;
   /** Set on a column that the source computes for the job, from a field's `sql`. */
   computed?: boolean;
   /** Set on a mapped column whose cells are canonical text, even where the others stay in an `Encoding`. */
@@ -79,7 +81,8 @@ export interface Column {
  * A form in which rows can pass from a source to a destination without being taken apart.
  * - `postgres-binary`: the tuples of a binary `COPY`, with no header or trailer.
  * - `csv`: RFC 4180 records of canonical text with commas and LF, no header, NULL as nothing and "" as the empty string.
- * - `unchecked-csv`: the same, of two or more text columns, but its destination must check the field counts and the UTF-8.
+ * - `unchecked-csv`: the same, of two or more columns that are text or within their `InferredColumn.bounds`, but
+ *   its destination must check the field counts and the UTF-8.
  *
  * When either side throws `data` or `refused` on encoded rows, the engine moves the same rows again as batches.
  */

@@ -1,6 +1,7 @@
 import type { BatchOptions, FileBatch } from "./copy.ts";
 import type { RejectRow, Rows } from "./rows.ts";
-import type { Encoding, Table } from "./schema.ts";
+import type { Column, Encoding, Table } from "./schema.ts";
+import type { Expectation } from "./untyped.ts";
 import type { Structure } from "./structure.ts";
 
 /** A place in a split or in a plan. Plain JSON that only the connector that made it understands. */
@@ -29,6 +30,8 @@ export interface Split<Detail = unknown> {
   estimatedBytes: number;
   /** True when the split is read in one go, with no safe place to stop. */
   unbroken: boolean;
+  /** The name of the split's file, where going on from a safe place means reading all before it again. */
+  stream?: string;
   detail: Detail;
 }
 
@@ -55,6 +58,15 @@ export interface ReadOptions {
   spell?: number[];
   /** For records that cannot be parsed. They are in no batch. */
   reject: RejectRow;
+  /** Is told of blank records that were taken for no rows. */
+  skip?: (rowCount: number) => void;
+  /**
+   * For a source that `describe` knows only in part. With this, it throws `redo-profiled` before it gives a value that is
+   * out of bounds, or a row that the table's columns cannot hold. Without, it leaves out what has no column.
+   */
+  expected?: Expectation[];
+  /** Is shown the columns that such a source finds as it reads, with the profiles of the rows at hand. */
+  survey?: (columns: Column[], place: string) => void;
 }
 
 /** May connect at once, and reports a failure on first use. Any method may be called twice, from any process. None changes the source's data. */

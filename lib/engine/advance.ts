@@ -67,9 +67,10 @@ async function goOn(turn: Turn, deadline: Deadline): Promise<Advance | Pace> {
   }
   const design = await generation.design.getOrCreate(async () => {
     await discardEarlierRuns(turn, deadline);
-    const single = (await turn.run.redos.all()).some((redo) => redo.inSequence);
+    const redos = await turn.run.redos.all();
+    const [single, profiled] = [redos.some((redo) => redo.inSequence), redos.some((redo) => redo.profiled)];
     // A coordinator has as much time as a worker.
-    return makeDesign(turn, { single, workerMilliseconds: deadline.hard - Date.now() });
+    return makeDesign(turn, deadline, { single, profiled, workerMilliseconds: deadline.hard - Date.now() });
   });
   if (turn.job.verification) return (await import("./verify/run.ts")).verifyPublished(turn, design, deadline);
   if (!(await generation.prepared.get())) {
@@ -101,7 +102,7 @@ async function recover(turn: Turn, error: unknown, deadline: Deadline): Promise<
   if (error instanceof NothingToDo && !(await turn.generation.design.get())) return endIdle(turn, error);
   const failure = toFailure(error);
 
-  if (failure.kind === "redo" || failure.kind === "redo-in-sequence") {
+  if (failure.kind.startsWith("redo")) {
     return redo(turn, failure).catch((cause: unknown) => recover(turn, cause, deadline));
   }
   const seconds = await waitBeforeRetry(turn, error);
@@ -126,8 +127,10 @@ async function redo(turn: Turn, failure: Failure): Promise<Pace> {
     if (untouched === undefined) return "waiting";
     if (!untouched) throw new FerrylineError("refused", failure.message);
   }
-  const inSequence = failure.kind === "redo-in-sequence";
-  await turn.run.redos.at(turn.generationNumber).create({ reason: failure.message, inSequence, slot: turn.slotNumber });
+  const [inSequence, profiled] = [failure.kind === "redo-in-sequence", failure.kind === "redo-profiled"];
+  await turn.run.redos
+    .at(turn.generationNumber)
+    .create({ reason: failure.message, inSequence, profiled, slot: turn.slotNumber });
   await releaseHolds(turn, turn.generationNumber).catch(() => undefined);
   return "progress";
 }

@@ -1,4 +1,4 @@
-import type { Destination, Target } from "../contracts/destination.ts";
+import type { Deadline, Destination, Target } from "../contracts/destination.ts";
 import { FerrylineError } from "../contracts/errors.ts";
 import type { Table } from "../contracts/schema.ts";
 import type { Sizing, Source } from "../contracts/source.ts";
@@ -11,6 +11,7 @@ import { mappedStructure } from "../mapping/structure.ts";
 import type { Design } from "../store/records.ts";
 import { refuseMisplacedCopy } from "./dirty/copy.ts";
 import type { Engine } from "./engine.ts";
+import { needsProfile } from "./expectations.ts";
 import { readLookups } from "./lookups.ts";
 import { mappedTable } from "./pipeline.ts";
 import { throttledConcurrency, throttledStepBytes } from "./throttle.ts";
@@ -28,18 +29,24 @@ const STEPS_PER_FULL_SPLIT = 8;
 export interface DesignOptions {
   /** Read each table as one split. */
   single?: boolean;
+  /** Look at all rows of a source that declares no columns or types, and not only at the first. */
+  profiled?: boolean;
   /** How long one call of a worker may take. */
   workerMilliseconds?: number;
 }
 
 /** Looks at both ends, decides what goes where, and stores the look-ups. Writes to neither end. */
-export async function design(turn: Turn, options: DesignOptions): Promise<Design> {
+export async function design(turn: Turn, deadline: Deadline, options: DesignOptions): Promise<Design> {
   const { engine, job, generation } = turn;
   const [source, destination] = await Promise.all([
     turn.source(),
     job.verification ? turn.readBack() : turn.destination(),
   ]);
-  const made = await designFor({ engine, job, source, destination }, await source.describe(), options);
+  const ends = { engine, job, source, destination };
+  let made = options.profiled ? undefined : await designFor(ends, await source.describe(), options);
+  if (!made || (await needsProfile(job, made))) {
+    made = await designFor(ends, await (await import("./passes/profile.ts")).profiledTables(turn, deadline), options);
+  }
   for (const reference of secretsOf(job)) await engine.readSecret(reference);
   const hasLookups = Object.keys(job.lookups).length > 0;
   const lookups = hasLookups ? await generation.lookups.getOrCreate(() => readLookups(engine, job)) : [];

@@ -8,7 +8,7 @@ import { discardStaged } from "./ending.ts";
 import type { Engine } from "./engine.ts";
 import { holdFor } from "./holds.ts";
 import { foldSlice } from "./passes/folds.ts";
-import { cannotPause, tooLongForOneWorker } from "./plan.ts";
+import { mustFitOneWorker, tooLongForOneWorker } from "./plan.ts";
 import type { Attempt } from "./read-slice.ts";
 import { moveSlice } from "./slice.ts";
 import { withDetail } from "./split-details.ts";
@@ -132,7 +132,7 @@ function watchOver(
 }
 
 function outOfTime(split: PlannedSplit, work: Subject): FerrylineError {
-  if (cannotPause(split, work)) return tooLongForOneWorker(split, work);
+  if (mustFitOneWorker(split, work)) return tooLongForOneWorker(split, work);
   const { name } = work.tables[split.table]!;
   return new FerrylineError("transient", `A worker ran out of time on ${name}. Set a smaller splitSize.`);
 }

@@ -1,6 +1,6 @@
 import { FerrylineError } from "../contracts/errors.ts";
 import type { Batch, Reject } from "../contracts/rows.ts";
-import type { LossCounts, Table } from "../contracts/schema.ts";
+import type { Column, LossCounts, Table } from "../contracts/schema.ts";
 import type { Job } from "../job/job.ts";
 import { planConversion } from "../rows/convert.ts";
 import type { Design, Lookups } from "../store/records.ts";
@@ -54,13 +54,20 @@ export function sensitiveError(table: Table, { column, rule }: { column: string;
   );
 }
 
-export function conversionStage(
+export function hasUntyped(columns: Column[]): boolean {
+  return columns.some(({ untyped }) => untyped);
+}
+
+export async function conversionStage(
   job: Job,
   design: Design,
   index: number,
   changed?: LossCounts,
 ): Promise<Stage | undefined> {
-  return planConversion(mappedTable(design, index).columns, design.targets[index]!.columns, job.timeZone, changed);
+  const [{ columns }, target] = [mappedTable(design, index), design.targets[index]!];
+  if (!hasUntyped(columns)) return planConversion(columns, target.columns, job.timeZone, changed);
+  const spelling = await (await import("../inference/stage.ts")).spellingStage(columns, target);
+  return chain([spelling.stage, await planConversion(spelling.columns, target.columns, job.timeZone, changed)]);
 }
 
 export function chain(stages: (Stage | undefined)[]): Stage {

@@ -55,12 +55,16 @@ async function pageAfter(
 }
 
 function refuseUnbounded(split: PlannedSplit, work: Subject, limit: number): void {
-  if (split.estimatedBytes > limit && cannotPause(split, work)) throw tooLongForOneWorker(split, work);
+  if (split.estimatedBytes > limit && mustFitOneWorker(split, work)) throw tooLongForOneWorker(split, work);
 }
 
 export function cannotPause(split: PlannedSplit, work: Subject): boolean {
   const target = work.targets?.[split.table];
   return split.unbroken || target?.singleWrite === true || target?.copy?.wholeFiles === true;
+}
+
+export function mustFitOneWorker(split: PlannedSplit, work: Subject): boolean {
+  return cannotPause(split, work) || split.stream !== undefined;
 }
 
 export function tooLongForOneWorker(split: PlannedSplit, work: Subject): FerrylineError {
@@ -73,10 +77,12 @@ export function tooLongForOneWorker(split: PlannedSplit, work: Subject): Ferryli
   }
   const [cause, fix] = target?.singleWrite
     ? [`${target.name} is written as one stream`, "Export to a folder"]
-    : [
-        `${work.tables[split.table]!.name} is read in long unbroken streams`,
-        "Set splitBy to a column with many values",
-      ];
+    : split.stream !== undefined
+      ? [`${split.stream} can be read only from its start`, "Cut it into smaller files, store it as plain UTF-8"]
+      : [
+          `${work.tables[split.table]!.name} is read in long unbroken streams`,
+          "Set splitBy to a column with many values",
+        ];
   return new FerrylineError(
     "refused",
     `${cause}, which takes longer than one worker may run. ${fix}, or run the job locally.`,

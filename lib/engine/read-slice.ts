@@ -42,9 +42,12 @@ export async function* readSlice(
     return options.reject(rejected);
   };
 
+  const skip = (count: number): void => void (count > 0 && (tally.blanks = (tally.blanks ?? 0) + count));
+
   const pieces = source.read(subject.tables[split.table]!, split, {
     ...options,
     from: from ?? options.from,
+    skip,
     hold,
     reject,
   });

@@ -5,6 +5,7 @@ import { isBatch } from "../rows/batch.ts";
 import type { Design } from "../store/records.ts";
 import { SliceRejects } from "./dirty/slice-rejects.ts";
 import { withholding } from "./dirty/withholding.ts";
+import { expectationsOf } from "./expectations.ts";
 import { chain, conversionStage, mappingStage, sensitiveStage } from "./pipeline.ts";
 import { readSlice, type Attempt } from "./read-slice.ts";
 import type { Turn } from "./turn.ts";
@@ -45,6 +46,7 @@ async function stream(turn: Turn, work: SliceWork): Promise<Receipt> {
     sensitiveStage(job, design, split.table),
     conversionStage(job, design, split.table, changed),
   ]);
+  const expected = await expectationsOf(design, split.table);
   const pipeline = chain([mapping && withhold.fromMapping(mapping), ...checks]);
   const tally: Tally = { rowsRead: 0, rowsDirty: 0, bytesRead: 0, changed };
   const dirty = new SliceRejects(turn, work.slice);
@@ -54,7 +56,7 @@ async function stream(turn: Turn, work: SliceWork): Promise<Receipt> {
   };
 
   async function* rows(): AsyncIterable<Rows> {
-    for await (const data of readSlice(turn, design, work, tally, { encoding, spell, reject })) {
+    for await (const data of readSlice(turn, design, work, tally, { encoding, spell, reject, expected })) {
       const { batch, rejects } = isBatch(data) ? pipeline.apply(data) : { batch: data, rejects: [] };
       for (const rejected of rejects) await reject(rejected);
       if (batch.rowCount > 0) yield batch;

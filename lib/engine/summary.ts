@@ -11,7 +11,7 @@ export type Progress = Pick<Summary, "splits" | "rowsRead" | "bytesRead" | "byte
 
 export function total(
   receipts: Receipt[],
-  count: "rowsRead" | "rowsWritten" | "rowsDirty" | "rowsSkipped" | "bytesRead",
+  count: "rowsRead" | "rowsWritten" | "rowsDirty" | "rowsSkipped" | "blanks" | "bytesRead",
 ): number {
   return receipts.reduce((sum, receipt) => sum + (receipt[count] ?? 0), 0);
 }
@@ -56,12 +56,14 @@ export async function summarise(run: RunState): Promise<Summary> {
           hold,
         )
       : null;
+  const blanks = total(receipts, "blanks");
   const notes = [
     ...(design ? designNotes(design) : []),
     ...((await generation.settled.get()) ?? []),
     ...lossNotes(receipts),
     ...jobRetries.map((reason, index) => `The job was tried again (retry ${index + 1}): ${reason}`),
     ...redos.map((redo) => `The load was started again: ${redo.reason}`),
+    ...(blanks > 0 ? [`Blank rows were left out: ${blanks}. Set csv.blankRows: keep to load such rows as NULLs.`] : []),
     ...(hold?.broken ? ["The run was resumed on a new snapshot."] : []),
     ...(consistency === "per-split" ? ["The splits were not all read at one moment of the source."] : []),
     ...(copy ? [`A copy of the dirty rows is in ${copy}`] : []),

@@ -1,5 +1,6 @@
 import type { Batch, EncodedRows, RejectRow, Rows } from "../contracts/rows.ts";
 import type { Column, Encoding, Table } from "../contracts/schema.ts";
+import type { Notation } from "../contracts/untyped.ts";
 
 /** One version of a file, wherever it is kept. */
 export interface InputFile {
@@ -40,6 +41,22 @@ export interface RangeReading {
   /** About how many bytes may lie between two safe places to stop. */
   stepBytes: number;
   reject: RejectRow;
+  /** See `ReadOptions.skip`. */
+  skip?: (rowCount: number) => void;
+}
+
+export interface Passing extends RangeReading {
+  /** Is shown the cells of all rows before they pass, and throws to stop them. Doubled quotes may still be in them. */
+  inspect?: (batch: Batch) => unknown;
+}
+
+export interface Lines {
+  /** See `Source.locate`. */
+  prove(offset: number): Promise<number | undefined>;
+  /** See `Source.lines`. */
+  at(offsets: number[]): Promise<(number | undefined)[]>;
+  /** Lets go of any read that was kept open for the next call. */
+  close(): Promise<void>;
 }
 
 export interface FileReader {
@@ -47,6 +64,10 @@ export interface FileReader {
   columns: Column[];
   /** Whether the file declares its columns' types. If not, they are inferred from the values. */
   typed: boolean;
+  /** How the values of a column with no declared type are written. */
+  notation?(column: string): Notation;
+  /** What the user should know of how the file is read. */
+  notes?: string[];
   /** The position after the last row; Infinity for a stream. */
   extent: number;
   /**
@@ -62,15 +83,10 @@ export interface FileReader {
   /** Set where the file looks as if its records can pass as they are. Throws `data` when some then cannot. */
   passage?: {
     encoding: Encoding;
-    read(range: Range, options: RangeReading): AsyncIterable<{ batch: EncodedRows; end: number }>;
+    read(range: Range, options: Passing): AsyncIterable<{ batch: EncodedRows; end: number }>;
   };
   /** Absent where positions number the rows, which are then reported by that number, from 1. */
-  lines?: {
-    /** See `Source.locate`. */
-    prove(offset: number): Promise<number | undefined>;
-    /** See `Source.lines`. */
-    at(offsets: number[]): Promise<(number | undefined)[]>;
-  };
+  lines?: Lines;
   /** See `Source.heading`. */
   heading?(): Promise<string>;
 }
@@ -92,6 +108,8 @@ export interface Format {
   encodingFor?(table: Table): Encoding | undefined;
   /** What the user should know of how a table is written. */
   notesOn?(table: Table): string[];
+  /** Set where files declare their columns' types, which are then inferred for a source that has none. */
+  typed?: boolean;
   /** Set where the format applies the job's `compression` inside its files. Any other is compressed as a whole. */
   compresses?: boolean;
   /** Refuses, with the cause, a file that is not in this format. */

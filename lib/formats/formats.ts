@@ -1,10 +1,12 @@
 import { FerrylineError } from "../contracts/errors.ts";
-import { partsOfName, type Compression } from "../job/file-names.ts";
+import type { Column } from "../contracts/schema.ts";
+import { COMPRESSION_EXTENSIONS, partsOfName, WRITTEN_COMPRESSIONS } from "../job/file-names.ts";
 import type { Reading, Writing } from "../job/format-schema.ts";
-import { NOT_AVAILABLE } from "../job/mistakes.ts";
+import { didYouMean, NOT_AVAILABLE, oneOf } from "../job/mistakes.ts";
 import { csvFormat } from "./csv/format.ts";
 import type { FileReader, Format, InputFile } from "./format.ts";
 import { orcFormat } from "./orc/format.ts";
+import { streamFile } from "./stream-file.ts";
 import { parquetFormat } from "./parquet/format.ts";
 
 /** What a job says about the files of one side. A format reads with the one, or writes with the other. */
@@ -12,6 +14,8 @@ export interface FormatOptions {
   reading?: Reading;
   writing?: Writing & { path?: string };
 }
+
+const USUAL_COMPRESSION_RATIO = 4;
 
 const FORMATS: Partial<Record<NonNullable<Reading["format"]>, (options: FormatOptions) => Format>> = {
   csv: csvFormat,
@@ -24,24 +28,55 @@ export function formatToWrite(writing: Writing & { path?: string }): Format {
   // Left unset, a format that compresses has a default of its own.
   const compression = writing.compression ?? (named === "none" ? undefined : named);
   const format = formatNamed(writing.format ?? "csv", { writing: { ...writing, compression } });
-  if (!format.compresses) requirePlain(compression ?? "none");
-  return format;
+  if (format.compresses || compression === undefined || compression === "none") return format;
+  if (!WRITTEN_COMPRESSIONS.includes(compression)) {
+    throw new FerrylineError(
+      "invalid",
+      `${compression} can be read, but not written. Use ${oneOf(WRITTEN_COMPRESSIONS)}.`,
+    );
+  }
+  return {
+    ...format,
+    extension: format.extension + COMPRESSION_EXTENSIONS[compression][0]!,
+    async *encode(...given) {
+      yield* (await import("./compression/streams.ts")).pack(compression, format.encode(...given));
+    },
+  };
 }
 
 /** Where the job does not say, the file's name gives its format and compression. */
-export function openFile(file: InputFile, reading: Reading): Promise<FileReader> {
+export async function openFile(file: InputFile, reading: Reading): Promise<FileReader> {
   const named = partsOfName(file.place);
   const format = formatNamed(reading.format ?? named.format ?? "csv", { reading });
-  if (!format.compresses) requirePlain(reading.compression ?? named.compression);
-  return format.open(file);
+  const compression = reading.compression ?? named.compression;
+  if (format.compresses || compression === "none") return format.open(file);
+  const { unpack } = await import("./compression/streams.ts");
+  return format.open(streamFile(file, (chunks) => unpack(compression, chunks, file.place)));
+}
+
+/** About how many bytes a file has once it is unpacked. */
+export function estimatedBytesOf({ path, size }: { path: string; size: number }, reading: Reading): number {
+  const { format, compression } = partsOfName(path);
+  const isPacked = (reading.compression ?? compression) !== "none";
+  return isPacked && ["csv", "json"].includes(reading.format ?? format ?? "csv")
+    ? USUAL_COMPRESSION_RATIO * size
+    : size;
+}
+
+/** A pattern for a misspelt column would otherwise leave its dates to be guessed at. */
+export async function requireDateFormats({ csv }: Reading, columns: Column[], place: string): Promise<void> {
+  for (const [name, pattern] of Object.entries(csv?.dateFormats ?? {})) {
+    const key = `dateFormats.${name}`;
+    if (!columns.some((column) => column.name === name)) {
+      const names = columns.map((column) => column.name);
+      throw new FerrylineError("refused", `${key} names no column of ${place}.${didYouMean(name, names)}`);
+    }
+    (await import("../inference/pattern-speller.ts")).requirePattern(key, pattern);
+  }
 }
 
 function formatNamed(name: keyof typeof FORMATS, options: FormatOptions): Format {
   const make = FORMATS[name];
   if (make) return make(options);
   throw new FerrylineError("invalid", `The format ${name} ${NOT_AVAILABLE}. Set format: csv to move rows as CSV.`);
-}
-
-function requirePlain(compression: Compression): void {
-  if (compression !== "none") throw new FerrylineError("invalid", `Compression with ${compression} ${NOT_AVAILABLE}.`);
 }

@@ -79,13 +79,17 @@ export async function resolveJob(
   }
   const dirtyLink = parsed.dirty.link === undefined ? undefined : await find("dirty", parsed.dirty.link);
 
+  // Columns that are only numbered cannot be matched by name.
+  const isUnnamed = source.csv?.header === false && !source.csv.columns && !source.csv.pattern;
+  const by = isUnnamed && written.mapping?.by === undefined ? "position" : parsed.mapping.by;
+
   const job: Job = {
     name,
     group: parsed.group,
     timeZone,
     source,
     destination,
-    mapping: await resolveMapping(parsed.mapping, from.link, expand),
+    mapping: await resolveMapping({ ...parsed.mapping, by }, from.link, expand),
     lookups,
     sensitive: resolveSensitive(parsed.sensitive, written.sensitive !== undefined),
     lossy: parsed.lossy,

@@ -72,7 +72,12 @@ async function planTable(job: Job, table: Table, slots: Slot[]): Promise<Mapping
   return {
     table: {
       ...table,
-      columns: chains.map(({ column }) => column),
+      columns: chains.map(({ column, steps }, index) => {
+        // What is known of a file's values does not hold for what converters make of them.
+        const untyped =
+          steps.every(({ kind }) => kind === "trim") && table.columns[slots[index]!.source ?? -1]?.untyped;
+        return untyped ? { ...column, untyped } : column;
+      }),
       key,
       encodings: [],
       notes: [...table.notes, ...notes],

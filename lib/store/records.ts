@@ -75,6 +75,7 @@ export interface PlanPage {
 export interface Redo {
   reason: string;
   inSequence: boolean;
+  profiled?: boolean;
   slot: number;
 }
 

@@ -50,7 +50,7 @@ test("the first row of a file that lacks its header is not quoted", async () => 
   cli.write("in/a.csv", "id,card\n1,x\n");
   cli.write("in/b.csv", "2,PRIVATE\n");
   const { report } = await cli.run({ source: { link: "./in/", format: "csv" }, destination: { link: "./out/" } });
-  expect(report.error).toMatch(/b\.csv.*lacks "id", "card" and may be no header/);
+  expect(report.error).toMatch(/b\.csv.*looks like a row/);
   expect(stored(cli)).not.toContain("PRIVATE");
 });
 

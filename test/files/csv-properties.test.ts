@@ -51,7 +51,11 @@ test("a well-formed file reads as csv-parse reads it, however it is chunked", as
       const { names, rows, delimiter } = given;
       const content = plainCsv([names, ...rows], delimiter, lineBreak, quoteAll);
       expect(oracle(content, delimiter).slice(1)).toEqual(rows);
-      expect(await readCsv(memoryFile(content, chunk), { delimiter }, step)).toEqual({ names, rows, rejects: [] });
+      expect(await readCsv(memoryFile(content, chunk), { delimiter, blankRows: "keep" }, step)).toEqual({
+        names,
+        rows,
+        rejects: [],
+      });
     }),
     { seed, numRuns: 500 },
   );

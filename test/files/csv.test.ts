@@ -5,7 +5,6 @@ import { gzipSync } from "node:zlib";
 import pg from "pg";
 import { to as copyTo } from "pg-copy-streams";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { MAX_RECORD_BYTES } from "../../lib/formats/csv/decode.ts";
 import { encodeBatch } from "../../lib/formats/csv/encode.ts";
 import { batchOf } from "../../lib/rows/batch.ts";
 import { createDatabase, sharedData } from "../testbed/index.ts";
@@ -43,19 +42,14 @@ describe("a file as people save it", () => {
   test.each<[string, string | Buffer, RegExp]>([
     ["no bytes", "", /empty, with no header/],
     ["only a BOM and blank lines", "\ufeff\n\n", /empty, with no header/],
-    ["UTF-16", Buffer.from("\ufeffid,s\n", "utf16le"), /UTF-16/],
     ["UTF-16 with no BOM", Buffer.from("id,s\n", "utf16le").swap16(), /UTF-16/],
-    ["a Latin-1 header", Buffer.from("id,größe\n", "latin1"), /header is not valid UTF-8/],
+    ["a Latin-1 header", Buffer.from("id,größe\n", "latin1"), /header is not valid text.*csv\.encoding/],
     ["gzip", gzipSync("id,s\n"), /gzip/],
     ["zip", "PK\x03\x04\x14\0", /zip archive/],
     ["Parquet", "PAR1\x15\x04", /Parquet/],
     ["JSON", '{"id":1,"s":"a"}\n', /JSON/],
     ["two possible delimiters", "id;amount, net\n1;2\n", /Set csv\.delimiter/],
-    ["a title", "Sales report\n\nid,s\n1,a\n", /title/],
-    ["a title above semicolons", "Sales report\nid;s\n1;a\n", /title.*csv\.delimiter/],
-    ["two titles and a footer", "Sales\nMarch\nid;s\n1;a\n2;b\nEnd\n", /title/],
-    ["a title with a comma", "Sales, March\nid,s,t\n1,a,b\n", /title/],
-    ["a title that a spreadsheet padded", "Sales,,\nid,s,t\n1,a,b\n", /column 2 .* no name.*title/],
+    ["a title above text alone", "Staff\nname;role\nAl;cook\nBo;host\n", /title.*csv\.skipLines/],
     ["a name twice", "id,s, id\n", /"id" twice/],
     ["an open quote in the header", 'id,"s\n1,a\n', /never closed/],
   ])("is refused with the cause: %s", async (_, content, cause) => {
@@ -144,8 +138,8 @@ describe("a bad record", () => {
         }
       },
     };
-    await expect(readCsv(endless)).rejects.toMatchObject(failure("data", /longer than 64 MB/));
-    expect(bytesRead).toBeLessThan(MAX_RECORD_BYTES + 2 ** 20);
+    await expect(readCsv(endless)).rejects.toMatchObject(failure("data", /longer than 64MB/));
+    expect(bytesRead).toBeLessThan(65 * 2 ** 20);
   });
 });
 

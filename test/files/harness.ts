@@ -95,7 +95,7 @@ export async function readCsv(file: InputFile, options: CsvReading = {}, stepByt
   const reader = await csvFormat({ reading: { csv: options } }).open(file);
   const rejects: Reject[] = [];
   const reject = async (rejected: Reject) => void rejects.push(rejected);
-  const pieces = await collect(reader.read({ start: 0, end: file.size }, { stepBytes, reject }));
+  const pieces = await collect(reader.read({ start: 0, end: reader.extent }, { stepBytes, reject }));
   return { names: reader.columns.map(({ name }) => name), rows: pieces.flatMap(({ batch }) => rowsOf(batch)), rejects };
 }
 

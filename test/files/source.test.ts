@@ -30,7 +30,7 @@ describe.each(stores)("a source on the %s store", (_, create) => {
       pinned: true,
       address: await store.address("in/my.orders.csv"),
     });
-    expect(table.columns).toEqual(["id", "s"].map((name) => ({ name, type: { kind: "text" }, nullable: true })));
+    expect(table.columns).toMatchObject(["id", "s"].map((name) => ({ name, type: { kind: "text" }, nullable: true })));
     expect([splits.length, rows]).toEqual([1, []]);
   });
 
@@ -55,10 +55,10 @@ describe.each(stores)("a source on the %s store", (_, create) => {
 
   test("refuses by name what it cannot read", async () => {
     const { store } = await create();
-    await putAll(store, { "in/a.csv": "id,s\n", "in/b.csv": "id,t\n", "zero.csv": "" });
+    await putAll(store, { "in/a.csv": "id,s\n", "in/b.csv": "x,y\n", "zero.csv": "" });
     const refusal = (path: string, cause: RegExp, files?: string[]) =>
       expect(sourceOf(store, path, files).describe()).rejects.toMatchObject(failure("refused", cause));
-    await refusal("in/", /b\.csv differs from .*a\.csv: it lacks "s" and adds "t"/);
+    await refusal("in/", /b\.csv shares no name/);
     await refusal("in/", /No file that matches \*\.tsv/, ["*.tsv"]);
     await refusal("none/", /No file was found/);
     await refusal("none.csv", /none\.csv does not exist/);

@@ -11,7 +11,7 @@ import { decrypting } from "./decrypting.ts";
 import { FileDestination } from "./destination.ts";
 import { SelectedSource, type FileReading } from "./selecting/selected-source.ts";
 import { FileSource } from "./source.ts";
-import type { SplitDetail } from "./splits.ts";
+import { filesOfSplit } from "./splits.ts";
 
 /** Makes any file store a source and a destination, of rows and of whole files. */
 export function fileConnector(openStore: (link: OpenLink) => FileStore): Connector {
@@ -48,8 +48,8 @@ function readingOf(link: OpenLink, job: Job): FileReading {
   }
   return {
     show,
-    open: (store) => new FileSource(store, job.source),
-    filesOf: (split) => (split.detail as SplitDetail).ranges.filter(({ start }) => start === 0),
+    open: (store, selection) => new FileSource(store, job.source, selection),
+    filesOf: (split) => filesOfSplit(split).filter(({ start }) => start === 0),
   };
 }
 

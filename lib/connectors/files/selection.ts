@@ -9,7 +9,6 @@ import { checkEmptyFile } from "./selecting/checksums.ts";
 import type { FileList } from "./selecting/list-file.ts";
 import type { LoadedFiles } from "./selecting/loaded-files.ts";
 import { NameFilter } from "./selecting/patterns.ts";
-import { rowFiles, type RowFiles } from "./selecting/row-files.ts";
 import { changedWhileRead } from "./store-errors.ts";
 
 type Options = SelectionOptions & Pick<SourceOptions, "md5Suffix" | "format">;
@@ -178,10 +177,4 @@ function unordered(address: string): FerrylineError {
     "refused",
     `${address} does not list its files in order, as a directory bucket does not. Read from a general purpose bucket.`,
   );
-}
-
-export type { RowFiles };
-
-export function selectFiles(store: FileStore | Selection, path?: string, files?: string[]): Promise<RowFiles> {
-  return rowFiles(store instanceof Selection ? store : new Selection(store, { path, files }));
 }

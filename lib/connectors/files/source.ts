@@ -1,27 +1,27 @@
 import { posix } from "node:path";
-import { Readable } from "node:stream";
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { FileInfo, FileStore } from "../../contracts/file-store.ts";
 import type { Rows } from "../../contracts/rows.ts";
 import type { Table } from "../../contracts/schema.ts";
 import type { Piece, Position, ReadOptions, Sizing, Source, Split } from "../../contracts/source.ts";
-import type { FileReader, InputFile } from "../../formats/format.ts";
-import { openFile } from "../../formats/formats.ts";
+import type { FileReader, InputFile, Range } from "../../formats/format.ts";
+import { estimatedBytesOf, openFile, requireDateFormats } from "../../formats/formats.ts";
 import { partsOfName } from "../../job/file-names.ts";
-import { readWhole } from "../../formats/read-whole.ts";
 import type { SourceOptions } from "../../job/job.ts";
-import { BATCH_BYTES, batchOf, isBatch } from "../../rows/batch.ts";
-import { columnOrder, reorder } from "./column-order.ts";
-import { mapAhead, mapConcurrently } from "./concurrently.ts";
-import { isFolder, namesFolder } from "./folders.ts";
-import { comparePaths } from "./paths.ts";
-import { selectFiles, type RowFiles } from "./selection.ts";
+import { batchOf } from "../../rows/batch.ts";
+import { mapAhead } from "./concurrently.ts";
+import { Alignment, profiled, requireHeader } from "./file-columns.ts";
+import { isFolder } from "./folders.ts";
+import { preloadIfSmall, rowFilesOf, someOf } from "./row-files.ts";
+import { sampleFiles } from "./sample-files.ts";
+import { Selection } from "./selection.ts";
 import { planSplits, type PlanPosition, type SplitDetail } from "./splits.ts";
 import { changedWhileRead } from "./store-errors.ts";
 
+type Options = Omit<SourceOptions, "link" | "consistency">;
+
 /** Every worker reads this, so a folder's files are named in its splits and not here. */
 interface TableDetail {
-  /** The file whose header gave the columns. */
   first: FileInfo;
 }
 
@@ -30,88 +30,79 @@ interface ReadPosition {
   offset: number;
 }
 
-/** So that a mistake shows before any row moves. The headers of the other files are checked as they are read. */
-const HEADERS_CHECKED_AT_PLAN = 1000;
-const HIDDEN_FILES_NAMED = 10;
-
 /** A file, or all the files of a folder, as one table. */
 export class FileSource implements Source {
   readonly #store: FileStore;
-  readonly #options: Omit<SourceOptions, "link" | "consistency">;
+  readonly #options: Options;
+  readonly #selection: Selection;
   readonly #path: string;
-  readonly #wildcards: string[] | undefined;
   #revisited: { place: string; reader: FileReader } | undefined;
 
-  constructor(store: FileStore, options: Omit<SourceOptions, "link" | "consistency">) {
+  constructor(store: FileStore, options: Options, selection = new Selection(store, options)) {
     this.#store = store;
     this.#options = options;
+    this.#selection = selection;
     this.#path = options.path ?? "";
-    this.#wildcards = options.files;
   }
 
   async describe(): Promise<Table<TableDetail>[]> {
     const address = await this.#store.address(this.#path);
-    const { files, hidden } = isFolder(this.#path) ? await this.#findFolder(address) : await this.#findFile(address);
-    const first = files[0]!;
-    const { columns, passage } = await this.#reader(this.#input(address, first));
+    const { files, hidden } = await rowFilesOf(this.#selection);
+    if (files.length === 0) throw await this.#selection.noFiles();
+    const { columns, first, notes } = await sampleFiles(files, (file, options) => this.#open(address, file, options));
+    await requireDateFormats(this.#options, columns, address);
+    if (hidden.length > 0) notes.push(`Hidden files in ${address} were skipped: ${someOf(hidden)}.`);
     const table: Table<TableDetail> = {
       name: isFolder(this.#path) ? posix.basename(this.#path || address) : partsOfName(this.#path).stem,
       address,
       columns,
       key: [],
-      estimatedBytes: files.reduce((sum, { size }) => sum + size, 0),
+      estimatedBytes: files.reduce((sum, file) => sum + estimatedBytesOf(file, this.#options), 0),
       pinned: true,
-      encodings: passage ? [passage.encoding] : [],
-      notes: hidden.length > 0 ? [hiddenNote(address, hidden)] : [],
-      detail: { first },
+      encodings: first.passage ? [first.passage.encoding] : [],
+      notes,
+      detail: { first: files[0]! },
     };
-    await mapConcurrently(files.slice(1, HEADERS_CHECKED_AT_PLAN), (file) =>
-      this.#open(table, this.#input(address, file)),
-    );
     return [table];
   }
 
   async *splits(table: Table, sizing: Sizing, options: { from?: Position }): AsyncIterable<Piece<Split>> {
     const from = options.from as PlanPosition | undefined;
     // The file at which planning stands keeps its version, so that a change to it is found when it is read.
-    let files: FileInfo[] = [from ?? (table.detail as TableDetail).first];
-    if (isFolder(this.#path)) {
-      const listed = (await selectFiles(this.#store, this.#path, this.#wildcards)).files;
-      files = files.concat(listed.filter(({ path }) => comparePaths(path, files[0]!.path) > 0));
-    }
-    yield* planSplits(files, from?.start ?? 0, sizing, (file) => this.#reader(this.#input(table.address!, file)));
+    const first = from ?? (table.detail as TableDetail).first;
+    const later = isFolder(this.#path) ? (await rowFilesOf(this.#selection, first.path)).files : [];
+    yield* planSplits([first, ...later], from?.start ?? 0, sizing, {
+      open: (file) => this.#open(table.address!, file),
+      weigh: (file) => estimatedBytesOf(file, this.#options),
+    });
   }
 
   explainCut(_: Table, { single }: Sizing): string {
-    return single ? "everything in one sequence" : "whole small files, and ranges of large ones";
+    return single ? "everything in one sequence" : "whole files that are small or compressed, and ranges of the others";
   }
 
-  async *read(table: Table, split: Split, { from, encoding, reject }: ReadOptions): AsyncIterable<Piece<Rows>> {
+  async *read(table: Table, split: Split, options: ReadOptions): AsyncIterable<Piece<Rows>> {
     const { ranges, stepBytes } = split.detail as SplitDetail;
-    const resumed = from as ReadPosition | undefined;
+    const resumed = options.from as ReadPosition | undefined;
     let index = resumed?.range ?? 0;
     let promisedMore = false;
 
     const opened = mapAhead(ranges.slice(index), async (range) => {
-      return { range, ...(await this.#open(table, await preloadIfSmall(this.#input(table.address!, range)))) };
+      return { range, ...(await this.#open(table.address!, range, { preload: true })) };
     });
-    for await (const { range, reader, order } of opened) {
-      const start = index === resumed?.range ? resumed.offset : range.start;
-      const rangeEnd = range.end ?? reader.extent;
+    for await (const { range, reader, place } of opened) {
+      const left = { start: index === resumed?.range ? resumed.offset : range.start, end: range.end ?? reader.extent };
       const following = ranges[index + 1];
       const afterRange = following && { range: index + 1, offset: following.start };
-      const reading = encoding ? reader.passage : reader;
-      if (!reading || (encoding && order))
-        throw new FerrylineError("data", `${range.path} is not laid out as the first file is.`);
-      for await (const { batch, end } of reading.read({ start, end: rangeEnd }, { stepBytes, reject })) {
+      for await (const { batch, end } of rowsOf(table, { reader, place }, left, { ...options, stepBytes })) {
         if (batch.rowCount === 0) continue;
-        const next: ReadPosition | undefined = end < rangeEnd ? { range: index, offset: end } : afterRange;
+        const next: ReadPosition | undefined = end < left.end ? { range: index, offset: end } : afterRange;
         promisedMore = next !== undefined;
-        yield { data: order && isBatch(batch) ? reorder(batch, order) : batch, next };
+        yield { data: batch, next };
       }
       index++;
     }
-    // All that followed the last rows was blank or rejected.
+    // All that followed the last rows was blank or rejected, or a stream had not yet shown its end.
     if (promisedMore) yield { data: batchOf([], table.columns.length) };
   }
 
@@ -129,74 +120,56 @@ export class FileSource implements Source {
     return (await this.#revisit(table, file)).heading?.() ?? "";
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
+    await this.#revisited?.reader.lines?.close().catch(() => undefined);
     this.#store.close();
-    return Promise.resolve();
   }
 
   /** The last reader is kept, since it remembers how far it has counted lines. */
   async #revisit(table: Table, place: string, offset = 0): Promise<FileReader> {
     if (this.#revisited?.place !== place) {
+      await this.#revisited?.reader.lines?.close();
       const { first } = table.detail as TableDetail;
       const path = this.#path + place.slice(table.address!.length);
       const file = path === first.path ? first : await this.#store.stat(path);
       if (!file) throw changedWhileRead(place);
-      this.#revisited = { place, reader: await this.#reader(this.#input(table.address!, file)) };
+      this.#revisited = await this.#open(table.address!, file);
     }
     if (this.#revisited.reader.extent <= offset) throw changedWhileRead(place);
     return this.#revisited.reader;
   }
 
-  async #findFile(address: string): Promise<RowFiles> {
-    const file = await this.#store.stat(this.#path);
-    if (file) return { files: [file], hidden: [] };
-    const message = (await namesFolder(this.#store, this.#path))
-      ? `${address} is a folder, not a file. End the path in "/" to read its files.`
-      : `The file ${address} does not exist. Check the path.`;
-    throw new FerrylineError("refused", message);
-  }
-
-  async #findFolder(address: string): Promise<RowFiles> {
-    const selection = await selectFiles(this.#store, this.#path, this.#wildcards);
-    if (selection.files.length > 0) return selection;
-    const matching = this.#wildcards ? ` that matches ${this.#wildcards.join(", ")}` : "";
-    throw new FerrylineError(
-      "refused",
-      `No file${matching} was found in ${address}. Check the path; empty and hidden files do not count.`,
-    );
-  }
-
-  async #open(table: Table, file: InputFile): Promise<{ reader: FileReader; order: number[] | undefined }> {
-    const reader = await this.#reader(file);
-    const place = this.#placeOf(table.address!, (table.detail as TableDetail).first.path);
-    return {
-      reader,
-      order: columnOrder({ place, columns: table.columns }, { place: file.place, columns: reader.columns }),
-    };
-  }
-
-  #reader(file: InputFile): Promise<FileReader> {
-    return openFile(file, this.#options);
-  }
-
-  #input(address: string, { path, size, version }: FileInfo): InputFile {
-    const place = this.#placeOf(address, path);
-    return { place, size, read: (start, end) => this.#store.read(path, { version, start, end }) };
-  }
-
-  #placeOf(address: string, path: string): string {
-    return address + path.slice(this.#path.length);
+  async #open(
+    address: string,
+    { path, size, version }: FileInfo,
+    { preload = false } = {},
+  ): Promise<{ reader: FileReader; place: string }> {
+    const place = address + path.slice(this.#path.length);
+    const file: InputFile = { place, size, read: (start, end) => this.#store.read(path, { version, start, end }) };
+    return { place, reader: await openFile(preload ? await preloadIfSmall(file) : file, this.#options) };
   }
 }
 
-/** One request then serves both the header and the rows, and is made ahead of its turn. */
-async function preloadIfSmall(file: InputFile): Promise<InputFile> {
-  if (file.size > BATCH_BYTES) return file;
-  const bytes = await readWhole(file, 0, file.size);
-  return { ...file, read: (start, end) => Readable.from([Buffer.from(bytes.subarray(start, end))]) };
-}
-
-function hiddenNote(address: string, names: string[]): string {
-  const more = names.length > HIDDEN_FILES_NAMED ? ` and ${names.length - HIDDEN_FILES_NAMED} more` : "";
-  return `Hidden files in ${address} were skipped: ${names.slice(0, HIDDEN_FILES_NAMED).join(", ")}${more}.`;
+async function* rowsOf(
+  { columns }: Table,
+  { reader, place }: { reader: FileReader; place: string },
+  range: Range,
+  { encoding, expected, survey, ...reading }: ReadOptions & { stepBytes: number },
+): AsyncIterable<{ batch: Rows; end: number }> {
+  requireHeader(columns, reader, place);
+  const alignment = new Alignment(columns, reader, place, expected);
+  if (encoding) {
+    if (!reader.passage || !alignment.isExact)
+      throw new FerrylineError("data", `${place} is not laid out as the first file is.`);
+    yield* reader.passage.read(range, {
+      ...reading,
+      inspect: expected?.length ? (batch) => alignment.align({ batch }) : undefined,
+    });
+    return;
+  }
+  survey?.(profiled(reader), place);
+  for await (const rows of reader.read(range, reading)) {
+    survey?.(profiled(reader, rows), place);
+    yield { batch: alignment.align(rows), end: rows.end };
+  }
 }

@@ -13,6 +13,12 @@ export interface SplitDetail {
 /** The file, and the position in it, at which the next split begins. */
 export type PlanPosition = FileInfo & { start: number };
 
+interface Files {
+  open(this: void, file: FileInfo): Promise<{ reader: FileReader; place: string }>;
+  /** About how many bytes of rows it holds. */
+  weigh(this: void, file: FileInfo): number;
+}
+
 /** Each file costs a request, however small it is, and a line in the plan. */
 const MAX_FILES_IN_PACK = 1000;
 
@@ -21,7 +27,7 @@ export async function* planSplits(
   files: FileInfo[],
   firstStart: number,
   { splitBytes, stepBytes, single }: Sizing,
-  open: (file: FileInfo) => Promise<FileReader>,
+  { open, weigh }: Files,
 ): AsyncIterable<Piece<Split<SplitDetail>>> {
   const piece = (ranges: FileRange[], estimatedBytes: number, next?: PlanPosition): Piece<Split<SplitDetail>> => {
     return { data: { estimatedBytes, unbroken: false, detail: { ranges, stepBytes } }, next };
@@ -34,11 +40,15 @@ export async function* planSplits(
     const afterFile = following && { ...following, start: 0 };
     let start = index === 0 ? firstStart : 0;
 
-    if (!single && (start > 0 || file.size > splitBytes)) {
-      const reader = await open(file);
+    if (!single && (start > 0 || weigh(file) > splitBytes)) {
+      const { reader, place } = await open(file);
+      if (reader.extent === Infinity || file.sequential) {
+        const { data, next } = piece([{ ...file, start }], weigh(file), afterFile);
+        yield { data: { ...data, stream: place }, next };
+        continue;
+      }
       for (let isLast = false; !isLast;) {
-        const isStream = reader.extent === Infinity;
-        const { end, bytes } = isStream ? { end: Infinity, bytes: file.size } : await reader.cut(start, splitBytes);
+        const { end, bytes } = await reader.cut(start, splitBytes);
         isLast = end >= reader.extent;
         yield piece(
           [{ ...file, start, end: isLast ? undefined : end }],
@@ -51,11 +61,16 @@ export async function* planSplits(
     }
 
     pack.push({ ...file, start });
-    packBytes += file.size;
-    if (!following || (!single && (packBytes + following.size > splitBytes || pack.length === MAX_FILES_IN_PACK))) {
+    packBytes += weigh(file);
+    if (!following || (!single && (packBytes + weigh(following) > splitBytes || pack.length === MAX_FILES_IN_PACK))) {
       yield piece(pack, packBytes, afterFile);
       pack = [];
       packBytes = 0;
     }
   }
+}
+
+/** With `start` at 0, the file begins in this split. */
+export function filesOfSplit(split: Split): (FileInfo & { start: number })[] {
+  return (split.detail as SplitDetail).ranges;
 }

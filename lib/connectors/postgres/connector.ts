@@ -9,6 +9,7 @@ import { PostgresWriter } from "./writer.ts";
 export const connector: Connector = sqlConnector({
   family: FAMILY,
   keepsSchemas: true,
+  keepsScale: true,
   syntax,
   explainer: async () => (await import("./explainer.ts")).explainer,
   // Row security would hide rows without a word; off makes that an error.

@@ -1,5 +1,6 @@
 import type { Rows } from "../../contracts/rows.ts";
 import type { Column, Encoding, Table } from "../../contracts/schema.ts";
+import type { InferredColumn } from "../../contracts/untyped.ts";
 import type { TableName, Task, Writer } from "../sql/dialect.ts";
 import { qualified } from "../sql/names.ts";
 import { apart } from "./apart.ts";
@@ -17,10 +18,11 @@ export class PostgresWriter extends PostgresBuilder implements Writer {
   readonly merging = postgresMerging(this);
   readonly apart = apart;
 
-  encodingFor(source: Table, columns: (Column | null)[]): Encoding | undefined {
+  encodingFor(source: Table, columns: (Column | null)[], inferred?: InferredColumn[]): Encoding | undefined {
     if (this.connection.embedded || !this.connection.storesUtf8) return undefined;
-    const takesAnyText = (column: Column | null): boolean => column?.native?.declaration === "text" && column.nullable;
-    if (source.encodings.includes("unchecked-csv") && columns.every(takesAnyText)) return "unchecked-csv";
+    const takesItsText = (column: Column | null, index: number): boolean =>
+      !!column?.nullable && (column.native?.declaration === "text" || !!inferred?.[index]!.isStandard);
+    if (source.encodings.includes("unchecked-csv") && columns.every(takesItsText)) return "unchecked-csv";
     const fit = source.columns.every(({ native, nullable, spelt }, index) => {
       const target = columns[index];
       // Text is its own binary form.

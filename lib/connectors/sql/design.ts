@@ -1,6 +1,7 @@
 import type { Target } from "../../contracts/destination.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
 import type { ReadStructure } from "../../contracts/structure.ts";
+import { typedTable } from "../../inference/typed-table.ts";
 import type { Job } from "../../job/job.ts";
 import type { Prerequisite, TableDefinition } from "./builder.ts";
 import { refuseCascades } from "./clearing.ts";
@@ -50,10 +51,11 @@ export async function designTargets(
     existing.map(({ index }) => designed[index]!),
     readStructure,
   );
-  const keyed = fresh.map((place) => ({ ...place, source: withJobsKey(job, place.source) }));
+  const typed = await Promise.all(fresh.map(({ source }) => typedTable(source, { keepsScale: !!dialect.keepsScale })));
+  const keyed = fresh.map((place, at) => ({ ...place, source: withJobsKey(job, typed[at]!.table) }));
   for (const [place, target] of (await newTargets(writer, dialect.syntax, job, keyed, readStructure)).entries()) {
     const { index, source } = fresh[place]!;
-    designed[index] = newTableMode(job, source, target);
+    designed[index] = typed[place]!.finish(newTableMode(job, source, target));
   }
 
   const targets: SqlTarget[] = [];
@@ -62,7 +64,8 @@ export async function designTargets(
     targets.push({
       ...target,
       ...(await emptiness(writer, dialect, job, table, target)),
-      encoding: target.direct && target.detail.merge ? undefined : writer.encodingFor(table, target.columns),
+      encoding:
+        target.direct && target.detail.merge ? undefined : writer.encodingFor(table, target.columns, target.inferred),
     });
   }
   await refuseCascades(writer, dialect.syntax, targets, job.timeZone);

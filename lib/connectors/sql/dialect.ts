@@ -1,6 +1,7 @@
 import type { OpenLink } from "../../contracts/connector.ts";
 import type { Rows } from "../../contracts/rows.ts";
 import type { Column, Encoding, LogicalType, Table } from "../../contracts/schema.ts";
+import type { InferredColumn } from "../../contracts/untyped.ts";
 import type { Hold, ReadOptions } from "../../contracts/source.ts";
 import type { Structure } from "../../contracts/structure.ts";
 import type { Builder, Subject } from "./builder.ts";
@@ -139,7 +140,7 @@ export interface Task {
 
 export interface Writer extends Session, Builder {
   /** The encoding in which the source's rows can be loaded into these columns as they are. */
-  encodingFor(source: Table, columns: (Column | null)[]): Encoding | undefined;
+  encodingFor(source: Table, columns: (Column | null)[], inferred?: InferredColumn[]): Encoding | undefined;
   /** What deleting rows would touch outside the job, or fail to touch inside it, foreign keys apart. */
   clearHazard?(table: TableName): Promise<string | undefined>;
   /** Checks deferred constraints now, so that a broken one is not mistaken for a failed commit. */
@@ -187,6 +188,8 @@ export interface Dialect {
   family: string;
   /** Whether a database has many schemas, so that tables from the same family keep their own. */
   keepsSchemas: boolean;
+  /** Whether a decimal with no precision keeps each value's own decimal places. */
+  keepsScale?: boolean;
   syntax: Syntax;
   openReader(link: OpenLink, timeZone: string): Promise<Reader>;
   openWriter(link: OpenLink): Promise<Writer>;

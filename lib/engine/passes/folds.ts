@@ -19,6 +19,7 @@ export type Fold<Input, Result> = (slice: PassSlice<Input>) => Promise<Result>;
 
 /** Each loads on first use. */
 const FOLDS = {
+  profile: async () => (await import("./profile.ts")).profileRows,
   print: async () => (await import("../verify/folds.ts")).printSlice,
   seek: async () => (await import("../verify/folds.ts")).seekRows,
   files: async () => (await import("../copy/compare-files.ts")).compareSlice,

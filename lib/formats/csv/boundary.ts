@@ -1,19 +1,21 @@
-import type { InputFile } from "../format.ts";
 import { readWhole } from "../read-whole.ts";
-import { CR, LF } from "./bytes.ts";
-import { scan, type Scan, type Shape } from "./scan.ts";
+import type { Layout } from "./layout.ts";
+import { endOfLine, isLineWhole, lineEndLength, lineEndOf } from "./line-ends.ts";
+import type { Scan } from "./scan.ts";
 
 /** The second is read only when the first does not tell. */
 const WINDOW_BYTES = [64 * 1024, 1024 * 1024];
-const OPENING_QUOTE = Buffer.from('"');
 
-export async function guessBoundary(file: InputFile, shape: Shape, offset: number): Promise<number | undefined> {
+export async function guessBoundary(layout: Layout, offset: number): Promise<number | undefined> {
+  const { file } = layout;
+  const lineEnd = lineEndOf(layout.dialect);
   for (const windowBytes of WINDOW_BYTES) {
     const end = Math.min(offset + windowBytes, file.size);
     const window = await readWhole(file, offset, end);
-    const lineBreak = window.findIndex((byte, at) => byte === LF || (byte === CR && window[at + 1] !== LF));
-    const lineStart = lineBreak + 1;
-    const found = lineBreak < 0 ? undefined : recordStartIn(window.subarray(lineStart), shape, end === file.size);
+    const lineBreak = endOfLine(window, 0, lineEnd);
+    const lineStart = lineBreak + lineEndLength(window, lineBreak, lineEnd);
+    const isWhole = isLineWhole(window, lineBreak, lineEnd);
+    const found = isWhole ? recordStartIn(window.subarray(lineStart), layout, end === file.size) : undefined;
     if (found !== undefined) return offset + lineStart + found;
     if (end === file.size) break;
   }
@@ -21,9 +23,10 @@ export async function guessBoundary(file: InputFile, shape: Shape, offset: numbe
 }
 
 /** A line begins either at a record's start or inside a quoted field. Reads it both ways, and weighs the two. */
-function recordStartIn(lines: Buffer, shape: Shape, isLast: boolean): number | undefined {
-  const outside = scan([lines], shape, isLast);
-  const inside = scan([OPENING_QUOTE, lines], shape, isLast);
+function recordStartIn(lines: Buffer, { scan, dialect: { quote } }: Layout, isLast: boolean): number | undefined {
+  const outside = scan([lines], isLast);
+  if (quote === "") return outside.consumed > 0 ? 0 : undefined;
+  const inside = scan([Buffer.from(quote), lines], isLast);
   if (outside.consumed === 0 && inside.consumed === 0) return undefined;
   // No quote closes, so it would take a field longer than the window, with lines that look like records, to mislead.
   if (inside.consumed === 0) return isLast || outside.rowCount > outside.badRecords.length ? 0 : undefined;
@@ -35,7 +38,7 @@ function recordStartIn(lines: Buffer, shape: Shape, isLast: boolean): number | u
 
   const insideStarts = recordStarts(inside)
     .filter((start) => start > 0)
-    .map((start) => start - OPENING_QUOTE.length);
+    .map((start) => start - quote.length);
   const outsideStarts = new Set(recordStarts(outside));
   // Where the two readings meet, a record starts whichever is right.
   const certain = insideStarts.find((start) => outsideStarts.has(start));

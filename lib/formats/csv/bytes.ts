@@ -1,3 +1,4 @@
+export const TAB = 0x09;
 export const LF = 0x0a;
 export const CR = 0x0d;
 export const SPACE = 0x20;
@@ -6,24 +7,22 @@ export const COMMA = 0x2c;
 
 /*
  * The scanner and the encoder test four bytes at a time, read as one little-endian word. A test answers with marks:
- * the top bit of each byte that matched. The first mark is exact; those after it may be false.
+ * the top bit of each byte that matched. The first mark is exact; those after it may be false. The masks are
+ * written out, since a bundle turns constants into variables.
  */
 
-const ONES = 0x01010101;
-const TOP_BITS = 0x80808080 | 0;
-
 export function fourOf(byte: number): number {
-  return Math.imul(byte, ONES);
+  return Math.imul(byte, 0x01010101);
 }
 
 export function marksEqual(word: number, four: number): number {
   const difference = word ^ four;
-  return (difference - ONES) & ~difference & TOP_BITS;
+  return (difference - 0x01010101) & ~difference & 0x80808080;
 }
 
 /** Marks CR and every byte below it, since one test for both line breaks is cheaper than two. */
 export function marksControl(word: number): number {
-  return (word - 0x0e0e0e0e) & ~word & TOP_BITS;
+  return (word - 0x0e0e0e0e) & ~word & 0x80808080;
 }
 
 export function firstMarked(marks: number): number {

@@ -1,132 +1,164 @@
 import { isUtf8 } from "node:buffer";
-import { CsvError, parse, type Info } from "csv-parse/sync";
 import { FerrylineError } from "../../contracts/errors.ts";
+import { partsOfName } from "../../job/file-names.ts";
 import type { CsvReading } from "../../job/formats/csv.ts";
 import type { InputFile } from "../format.ts";
 import { readWhole } from "../read-whole.ts";
-import { CR, LF } from "./bytes.ts";
-import { scan, type Shape } from "./scan.ts";
+import type { Dialect } from "./dialect.ts";
+import { findHeader, looksLikeRow, type Reading } from "./find-header.ts";
+import { beginsWellQuoted, firstRecords, isBlankLine, usualWidth } from "./first-records.ts";
+import { lineEndOf, startOfNextLine } from "./line-ends.ts";
+import { groupNames, linePattern } from "./scan-pattern.ts";
 import { foreignContent } from "./signatures.ts";
 
-export interface Header extends Shape {
-  names: string[];
-  /** Where the first record starts. */
+export interface Header {
+  dialect: Dialect;
+  /** One for each field of a record; null for a column with no name and, so far, no value. */
+  names: (string | null)[];
+  /** Where the first row starts. */
   end: number;
-  /** The byte by which lines are counted. */
-  lineBreak: number;
-  /** Whether the start of the file has a CR anywhere. */
-  hasCarriageReturn: boolean;
+  /** How many lines were taken for a title. */
+  titleLines: number;
+  /** The file's first bytes, which go on past the header. */
+  sample: Buffer;
+  isWhole: boolean;
 }
 
-interface FirstRecord {
-  delimiter: string;
-  names: string[];
-  length: number;
-}
+/** A header as the sample shows it, or why the file is refused. Undefined where the sample is too short to tell. */
+type Attempt = Omit<Header, "sample" | "isWhole"> | string | undefined;
 
+export const HEAD_BYTES = 16 * 1024;
+/** Read only when the header outruns the first. */
+const LONG_HEAD_BYTES = 1024 * 1024;
 const DELIMITERS = [",", ";", "\t", "|"];
-/** The second is read only when the header outruns the first. */
-const SAMPLE_BYTES = [16 * 1024, 1024 * 1024];
-/** A byte order mark, Excel's `sep=;` line, and blank lines, in Latin-1. */
-const PREAMBLE = /^(?:\xef\xbb\xbf)?(?:"?sep=([^"\r\n\x80-\xff])"?[,;\t|]*[\r\n])?(?:[ \t\r\n]*[\r\n])?/i;
-const TITLE_HINT = "If that line is a title, remove it";
+/** A byte order mark and Excel's `sep=;` line, in Latin-1. */
+const PREAMBLE = /^(?:\xef\xbb\xbf)?(?:"?sep=([^"\r\n\x80-\xff])"?[,;\t|]*(?:\r\n?|\n))?/i;
+const BLANK_LINES = /^(?:[ \t\r\n]*[\r\n])?/;
 
-export async function readHeader(file: InputFile, options: CsvReading): Promise<Header> {
-  const refuse = (cause: string): never => {
-    throw new FerrylineError("refused", `Cannot read ${file.place} as CSV: ${cause}.`);
+/** `head` holds the file's first `HEAD_BYTES`. */
+export async function readHeader(file: InputFile, head: Buffer, options: CsvReading): Promise<Header> {
+  let [sample, isWhole] = [head, head.length < HEAD_BYTES || head.length === file.size];
+  let attempt = headerIn(sample, isWhole, file.place, options);
+  if (attempt === undefined && !isWhole) {
+    sample = await readWhole(file, 0, Math.min(LONG_HEAD_BYTES, file.size));
+    isWhole = sample.length < LONG_HEAD_BYTES || sample.length === file.size;
+    attempt = headerIn(sample, isWhole, file.place, options);
+  }
+  if (typeof attempt === "object") return { ...attempt, sample, isWhole };
+  const cause = attempt ?? "its first record has a quote that is never closed, or ends after more than 1 MB. Repair it";
+  throw new FerrylineError("refused", `Cannot read ${file.place} as CSV: ${cause}.`);
+}
+
+function headerIn(sample: Buffer, isWhole: boolean, place: string, options: CsvReading): Attempt {
+  const { quote = '"', escape, lineSeparator, skipLines = 0, headerRows = 1, pattern } = options;
+  const hasHeader = options.header ?? (pattern === undefined || options.headerRows !== undefined);
+  const foreign = foreignContent(sample.toString("latin1", 0, 256), { mayBeAnyText: pattern !== undefined });
+  if (foreign) return foreign;
+
+  const [{ length: preambleLength }, declared] = PREAMBLE.exec(sample.toString("latin1", 0, 64))!;
+  const skip = (from: number, lines: number): number => {
+    while (lines-- > 0) from = startOfNextLine(sample, from, lineEndOf(options));
+    return from;
   };
-
-  for (const sampleBytes of SAMPLE_BYTES) {
-    const sample = await readWhole(file, 0, Math.min(sampleBytes, file.size));
-    const isWhole = sample.length === file.size;
-    const text = sample.toString("latin1");
-    const foreign = foreignContent(text.slice(0, 256));
-    if (foreign) refuse(foreign);
-
-    const [{ length: start }, declared] = PREAMBLE.exec(text)!;
-    if (isWhole && /^[ \t]*$/.test(text.slice(start)))
-      refuse("it is empty, with no header. Add a line of column names");
-    const chosen = options.delimiter ?? declared;
-    const candidates = chosen ? [chosen] : DELIMITERS;
-    const readings = readingsOf(sample.subarray(start), candidates);
-    if (readings.length === 0 || (!isWhole && readings.some(({ length }) => start + length === sample.length)))
-      continue;
-    if (readings.length > 1) {
-      const found = readings.map(({ delimiter }) => JSON.stringify(delimiter)).join(" and ");
-      refuse(`its header holds ${found}, so the delimiter is unclear. Set csv.delimiter`);
-    }
-
-    const { delimiter, names, length } = readings[0]!;
-    const end = start + length;
-    if (!isUtf8(sample.subarray(start, end))) refuse("its header is not valid UTF-8. Save the file as UTF-8");
-    const fault = titleFault(readings[0]!, sample.subarray(end), isWhole, candidates) ?? namesFault(names);
-    if (fault) refuse(fault);
-    const lineBreak = sample[end - 1] === CR ? CR : LF;
-    return {
-      names,
-      columnCount: names.length,
-      delimiter: delimiter.charCodeAt(0),
-      end,
-      lineBreak,
-      hasCarriageReturn: sample.includes(CR),
-    };
+  const top = skip(preambleLength, skipLines);
+  if (pattern !== undefined) {
+    const end = skip(top, hasHeader ? headerRows : 0);
+    const dialect = { delimiter: "", quote: "", lineSeparator, pattern: linePattern(pattern) };
+    return end < sample.length || isWhole
+      ? named({ dialect, end, titleLines: 0 }, groupNames(pattern), options)
+      : undefined;
   }
-  return refuse("its header has a quote that is never closed, or is longer than 1 MB. Repair the first line");
+
+  const start = top + BLANK_LINES.exec(sample.toString("latin1", top))![0].length;
+  const bytes = sample.subarray(start);
+  const stated = options.delimiter ?? declared ?? (partsOfName(place).extension === ".tsv" ? "\t" : undefined);
+  const delimiters = stated
+    ? [stated]
+    : DELIMITERS.filter((each, index) => index === 0 || (each !== quote && bytes.includes(each)));
+  const dialects = delimiters.map((delimiter): Dialect => ({
+    delimiter,
+    quote,
+    lineSeparator,
+    escape: escape === quote ? undefined : escape,
+    trim: options.trim ? "both" : undefined,
+  }));
+  if (isWhole && /^[ \t]*$/.test(bytes.toString("latin1"))) {
+    if (!hasHeader && options.columns)
+      return named({ dialect: dialects[0]!, end: top, titleLines: 0 }, options.columns, options);
+    return hasHeader
+      ? "it is empty, with no header. Add a line of column names"
+      : "it is empty. Name its columns in csv.columns";
+  }
+  // A delimiter inside quotes does not count.
+  const wellQuoted = dialects.length > 1 ? dialects.filter((dialect) => beginsWellQuoted(bytes, dialect)) : [];
+  const readings = (wellQuoted.length > 0 ? wellQuoted : dialects)
+    .map((dialect) => ({ dialect, records: firstRecords(bytes, dialect, { isWhole, more: headerRows }) }))
+    .filter(({ records }) => records.length > 0);
+  if (readings.length === 0 || (!isWhole && readings[0]!.records.length < headerRows)) return undefined;
+
+  const found = findHeader(readings, options);
+  if (typeof found === "string") return found;
+  const { records, at } = found;
+  const dialect =
+    options.trim === undefined && isSpaced(bytes, found)
+      ? { ...found.dialect, trim: "before" as const }
+      : found.dialect;
+  if (!hasHeader) {
+    const width = options.columns?.length ?? usualWidth(records);
+    return named({ dialect, end: top, titleLines: 0 }, Array<string>(width).fill(""), options);
+  }
+
+  const header = records[at]!;
+  const rows = records.slice(at + headerRows).filter((record) => !isBlankLine(record));
+  if (!options.columns && !isUtf8(bytes.subarray(header.start, header.end))) {
+    return "its header is not valid text. Set csv.encoding to the file's, such as windows-1252 or gbk";
+  }
+  if (options.header === undefined && looksLikeRow(header, rows)) {
+    return "its first line looks like a row and not like column names. Set csv.header to false, or to true if it is a header";
+  }
+  const fields = [...header.fields];
+  const isUnused = (column: number): boolean => rows.every((row) => !row.fields[column]);
+  // Some programs end each row with a delimiter, but not the header.
+  if (rows.length > 0 && rows.every((row) => row.fields.length === fields.length + 1) && isUnused(fields.length))
+    fields.push("");
+  const end = start + records[Math.min(at + headerRows, records.length) - 1]!.end;
+  return named(
+    { dialect, end, titleLines: at },
+    fields.map((name, column) => (name === "" && isUnused(column) ? null : name)),
+    options,
+  );
 }
 
-/** The first record under each delimiter that divides it; failing that, as one column. */
-function readingsOf(bytes: Buffer, delimiters: string[]): FirstRecord[] {
-  const present = delimiters.filter((delimiter, index) => index === 0 || bytes.includes(delimiter));
-  // Strict quoting goes first, so that a delimiter inside quotes does not count.
-  for (const relaxQuotes of [false, true]) {
-    const readings = present.flatMap((delimiter) => firstRecord(bytes, delimiter, relaxQuotes) ?? []);
-    const divided = readings.filter(({ names }) => names.length > 1);
-    if (divided.length > 0) return divided;
-    if (readings.length > 0) return readings.slice(0, 1);
-  }
-  return [];
+/** Whether a space follows every delimiter, as when a person types them. */
+function isSpaced(bytes: Buffer, { dialect: { delimiter }, records, at }: Reading & { at: number }): boolean {
+  const lines = records
+    .slice(at)
+    .flatMap((record) => (record.filled > 1 ? bytes.toString("latin1", record.start, record.end) : []));
+  const isSpacedLine = (line: string): boolean =>
+    line
+      .replace(/"[^"]*"/g, "_")
+      .trimEnd()
+      .split(delimiter)
+      .every(
+        (field, index, { length }) => index === 0 || field.startsWith(" ") || (field === "" && index === length - 1),
+      );
+  return lines.length > 1 && !delimiter.includes(" ") && lines.every(isSpacedLine);
 }
 
-function firstRecord(bytes: Buffer, delimiter: string, relaxQuotes: boolean): FirstRecord | undefined {
-  try {
-    const options = { delimiter, relax_quotes: relaxQuotes, record_delimiter: ["\r\n", "\n", "\r"], trim: true };
-    const [first] = parse(bytes, { ...options, to: 1, info: true }) as unknown as { record: string[]; info: Info }[];
-    return first && { delimiter, names: first.record.map((name) => name.trim()), length: first.info.bytes };
-  } catch (error) {
-    if (error instanceof CsvError) return undefined;
-    throw error;
+function named(
+  header: Pick<Header, "dialect" | "end" | "titleLines">,
+  found: (string | null)[],
+  { columns }: CsvReading,
+): Attempt {
+  if (columns && columns.length !== found.length) {
+    return `it has ${found.length} columns, but csv.columns names ${columns.length}. Name each one`;
   }
-}
-
-/** A first line is not the header of lines that agree with each other on more fields than it has. */
-function titleFault(header: FirstRecord, below: Buffer, isWhole: boolean, candidates: string[]): string | undefined {
-  const columnCount = header.names.length;
-  for (const delimiter of new Set([header.delimiter, ...candidates])) {
-    const isOwn = delimiter === header.delimiter;
-    const shape = { delimiter: delimiter.charCodeAt(0), columnCount: isOwn ? columnCount : 1 };
-    const { rowStarts, badRecords } = scan([below], shape, isWhole);
-    // In one column a blank line is a row, but it is no evidence.
-    const agreeing = rowStarts.filter((start) => below[start] !== LF && below[start] !== CR).length;
-    // Lines that differ will be rejected one by one. Only a single column could take them all without a word.
-    if (agreeing > 0 && isOwn && columnCount > 1) return undefined;
-    const fieldCount = badRecords[badRecords.length >> 1]?.fieldCount ?? 0;
-    const wider = badRecords.filter((record) => record.fieldCount === fieldCount && fieldCount > columnCount).length;
-    if (wider >= 2 && 2 * wider >= agreeing + badRecords.length) {
-      const cause = `the lines below its first have ${fieldCount} fields between ${JSON.stringify(delimiter)}`;
-      const fix = isOwn ? "otherwise name every column in it" : "if it is the header, set csv.delimiter";
-      return `${cause}, but the first has ${columnCount}. ${TITLE_HINT}; ${fix}`;
-    }
-  }
-  return undefined;
-}
-
-function namesFault(names: string[]): string | undefined {
-  const unnamed = names.indexOf("");
-  if (unnamed >= 0) return `column ${unnamed + 1} of its header has no name. ${TITLE_HINT}; otherwise name the column`;
+  const names = columns ?? found.map((name, index) => (name === "" ? `column_${index + 1}` : name));
   const seen = new Set<string>();
-  for (const name of names) {
-    if (seen.has(name)) return `its header names the column ${JSON.stringify(name)} twice. Rename one`;
+  for (const name of names.filter((each) => each !== null)) {
+    if (seen.has(name))
+      return `it names the column ${JSON.stringify(name)} twice. Rename one, or name them all in csv.columns`;
     seen.add(name);
   }
-  return undefined;
+  return seen.size > 0 ? { ...header, names } : "its header names no column. Set csv.skipLines";
 }

@@ -1,8 +1,10 @@
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { EncodedRows } from "../../contracts/rows.ts";
 import { BATCH_BYTES } from "../../rows/batch.ts";
-import type { Range, InputFile } from "../format.ts";
+import type { InputFile, Passing, Range } from "../format.ts";
+import { piecesOf } from "../pieces.ts";
 import { COMMA, CR, LF, QUOTE } from "./bytes.ts";
+import type { Layout } from "./layout.ts";
 
 const BACKSLASH = 0x5c;
 /** Longer records are left to the full scan, which knows its limits. */
@@ -42,28 +44,31 @@ function notPlain(file: InputFile): FerrylineError {
 
 /** Gives a range's records as they are. Throws `data` at anything that needs the full scan. */
 export async function* passPlain(
-  file: InputFile,
+  layout: Layout,
   range: Range,
-  stepBytes: number,
+  { stepBytes, inspect }: Passing,
 ): AsyncIterable<{ batch: EncodedRows; end: number }> {
-  const blockBytes = Math.min(BATCH_BYTES, stepBytes);
+  const { file, names } = layout;
+  const blankLine = `\n${",".repeat(names.length - 1)}\n`;
   let rest: Buffer = Buffer.alloc(0);
   let received = range.start;
 
-  for await (const chunk of file.read(range.start, range.end)) {
-    for (let taken = 0; taken < chunk.length; taken += blockBytes) {
-      const piece = chunk.subarray(taken, taken + blockBytes);
-      received += piece.length;
-      const lacksLineBreak = received === file.size && piece.at(-1) !== LF;
-      const block = Buffer.concat([rest, piece, ...(lacksLineBreak ? [Buffer.of(LF)] : [])]);
-      const whole = plainRecords(block);
-      if (!whole) throw notPlain(file);
-      rest = block.subarray(whole.consumed);
-      if (rest.length > (received === range.end ? 0 : LONGEST_RECORD_BYTES)) throw notPlain(file);
-      yield {
-        batch: { rowCount: whole.rowCount, encoded: block.subarray(0, whole.consumed) },
-        end: received - rest.length,
-      };
-    }
+  for await (const { piece, isLast } of piecesOf(file, range, Math.min(BATCH_BYTES, stepBytes))) {
+    received += piece.length;
+    const endsFile = isLast && range.end >= file.size;
+    const chunks = [rest, piece, ...(endsFile && piece.at(-1) !== LF ? [Buffer.of(LF)] : [])];
+    const cells = inspect && layout.scan(chunks, false);
+    const block = cells?.bytes ?? Buffer.concat(chunks);
+    const whole = plainRecords(block);
+    if (!whole || (cells && cells.rowCount !== whole.rowCount)) throw notPlain(file);
+    rest = block.subarray(whole.consumed);
+    if (rest.length > (isLast ? 0 : LONGEST_RECORD_BYTES)) throw notPlain(file);
+    const tail = block.toString("latin1", Math.max(whole.consumed - blankLine.length, 0), whole.consumed);
+    if (layout.skippedBlanks === "last" && `\n${tail}`.endsWith(blankLine)) throw notPlain(file);
+    if (cells) inspect({ ...cells, columnCount: names.length });
+    yield {
+      batch: { rowCount: whole.rowCount, encoded: block.subarray(0, whole.consumed) },
+      end: received - rest.length,
+    };
   }
 }

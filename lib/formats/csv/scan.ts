@@ -1,13 +1,14 @@
 import { isUtf8 } from "node:buffer";
 import { NULL_CELL } from "../../contracts/rows.ts";
-import { CR, firstMarked, fourOf, LF, marksControl, marksEqual, QUOTE, SPACE, wordsOf } from "./bytes.ts";
+import { CR, firstMarked, fourOf, LF, marksControl, marksEqual, QUOTE, SPACE, TAB, wordsOf } from "./bytes.ts";
 
 export interface Shape {
   delimiter: number;
   columnCount: number;
 }
 
-export type Flaw = "text-after-quote" | "space-before-quote" | "field-count" | "not-utf8";
+export type Flaw =
+  "text-after-quote" | "space-before-quote" | "field-count" | "not-utf8" | "no-match" | "unnamed-value";
 
 export interface BadRecord {
   flaw: Flaw;
@@ -27,7 +28,7 @@ export interface Scan {
   rowStarts: Float64Array;
   starts: Int32Array;
   ends: Int32Array;
-  /** The cells that hold doubled quotes. */
+  /** The cells that hold doubled quotes or escapes. */
   escapedCells: number[];
   badRecords: BadRecord[];
 }
@@ -163,8 +164,8 @@ function opensQuoteAfterSpaces(padded: Buffer, at: number): boolean {
   return padded[at] === QUOTE;
 }
 
-function isWhiteSpace(bytes: Buffer, start: number, end: number): boolean {
-  while (start < end && (bytes[start] === SPACE || bytes[start] === 0x09)) start++;
+export function isWhiteSpace(bytes: Buffer, start: number, end: number): boolean {
+  while (start < end && (bytes[start] === SPACE || bytes[start] === TAB)) start++;
   return start === end;
 }
 

@@ -12,7 +12,9 @@ export function checkedColumns(
   timeZone: string,
 ): Promise<CheckedColumn[]> {
   const sourceColumns = design.tables[table]!.columns;
-  const checked = mappedTable(design, table).columns.map(async (column, index): Promise<CheckedColumn> => {
+  // An inferred type rejects no value: one that does not fit it makes the run choose another.
+  const columns = design.targets[table]!.inferred ?? mappedTable(design, table).columns;
+  const checked = columns.map(async (column, index): Promise<CheckedColumn> => {
     const field = design.mappings[table]?.fields[index];
     const target = design.targets[table]!.columns[index];
     const changes = target ? lossyChanges(column, target) : [];

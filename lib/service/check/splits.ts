@@ -4,7 +4,7 @@ import { firstSplits } from "../../engine/briefly.ts";
 import { sizingOf } from "../../engine/design.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { holdSource, outlivesHold } from "../../engine/holds.ts";
-import { cannotPause, tooLongForOneWorker } from "../../engine/plan.ts";
+import { cannotPause, mustFitOneWorker, tooLongForOneWorker } from "../../engine/plan.ts";
 import { consistencyOf } from "../../engine/summary.ts";
 import type { Job } from "../../job/job.ts";
 import type { Design, PlannedSplit } from "../../store/records.ts";
@@ -41,7 +41,9 @@ export async function surveySplits(
     const found = await firstSplits(engine, job, table, { sizing, held, milliseconds });
     const own = found.splits.map((split) => ({ ...split, table: index }));
     const unbroken = own.filter((split) => cannotPause(split, design));
-    const tooLong = unbroken.find(({ estimatedBytes }) => estimatedBytes > engine.limits.unbrokenBytes);
+    const tooLong = own.find(
+      (split) => mustFitOneWorker(split, design) && split.estimatedBytes > engine.limits.unbrokenBytes,
+    );
     if (tooLong) findings.add("blocked", "job", tooLongForOneWorker(tooLong, design).message);
     planned.push(...own);
     const bySize = sizing.single ? 1 : Math.ceil(table.estimatedBytes / sizing.splitBytes);

@@ -1,0 +1,40 @@
+import { Readable } from "node:stream";
+import type { FileInfo } from "../../contracts/file-store.ts";
+import type { InputFile } from "../../formats/format.ts";
+import { readWhole } from "../../formats/read-whole.ts";
+import { BATCH_BYTES } from "../../rows/batch.ts";
+import type { Selection } from "./selection.ts";
+
+export interface RowFiles {
+  files: FileInfo[];
+  /** Files with content that were left out for being hidden, by their names below the folder. */
+  hidden: string[];
+}
+
+/** As in Hadoop, whose jobs leave `_metadata` and `_temporary/` beside their data. `_day=1/` is a partition. */
+const HIDDEN = /(^|\/)(\.|_[^/=]*(\/|$))/;
+
+/** The selected files that hold rows. A file that the job names is never hidden, and the only one may be empty. */
+export async function rowFilesOf(selection: Selection, after?: string): Promise<RowFiles> {
+  const found: RowFiles = { files: [], hidden: [] };
+  for await (const { file, name, isNamed } of selection.files(after === undefined ? undefined : { after })) {
+    if (file.size === 0 && !(selection.roots.length === 1 && selection.roots[0] === file.path)) continue;
+    if (!isNamed && HIDDEN.test(name)) found.hidden.push(name);
+    else found.files.push(file);
+  }
+  return found;
+}
+
+/** One request then serves both the header and the rows, and can be made ahead of its turn. */
+export async function preloadIfSmall(file: InputFile): Promise<InputFile> {
+  if (file.size > BATCH_BYTES) return file;
+  const bytes = await readWhole(file, 0, file.size);
+  return { ...file, read: (start, end) => Readable.from([Buffer.from(bytes.subarray(start, end))]) };
+}
+
+const NAMES_SHOWN = 10;
+
+export function someOf(names: string[]): string {
+  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";
+  return names.slice(0, NAMES_SHOWN).join(", ") + more;
+}

@@ -1,0 +1,32 @@
+import { counted } from "../../rows/rule.ts";
+import type { CsvReading } from "../../job/formats/csv.ts";
+import { cutText } from "../cut-text.ts";
+import type { FileReader, InputFile, Range } from "../format.ts";
+import { readWhole } from "../read-whole.ts";
+import { notationOf } from "../text-options.ts";
+import { guessBoundary } from "./boundary.ts";
+import { decode } from "./decode.ts";
+import { readLayout } from "./layout.ts";
+import { Locator } from "./locate.ts";
+import { passPlain } from "./plain.ts";
+
+export async function openCsv(stored: InputFile, options: CsvReading): Promise<FileReader> {
+  const layout = await readLayout(stored, options);
+  const { file, names, titleLines } = layout;
+  const afterHeader = ({ start, end }: Range): Range => ({ start: Math.max(start, layout.end), end });
+  const title = `A title of ${counted(titleLines, "line")} above the header of ${file.place} was skipped.`;
+  return {
+    columns: names.flatMap((name) => (name === null ? [] : { name, type: { kind: "text" }, nullable: true })),
+    typed: false,
+    notation: notationOf(options, layout.shown),
+    notes: titleLines > 0 ? [title] : [],
+    extent: file.size,
+    cut: cutText(file.size, (offset) => guessBoundary(layout, Math.max(offset, layout.end))),
+    read: (range, reading) => decode(layout, afterHeader(range), reading),
+    passage: layout.looksPlain
+      ? { encoding: "unchecked-csv", read: (range, reading) => passPlain(layout, afterHeader(range), reading) }
+      : undefined,
+    lines: new Locator(layout),
+    heading: async () => (await readWhole(file, 0, layout.end)).toString(),
+  };
+}

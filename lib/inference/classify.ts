@@ -1,0 +1,118 @@
+// Runs on every cell of a typed column, so the usual forms are told on the bytes, and only the others make a string.
+import type { Profile } from "../contracts/untyped.ts";
+import { isPlainDate, isPlainTime } from "../rows/time-bytes.ts";
+import { readDate } from "./date-spellings.ts";
+import { readNumber } from "./number-spellings.ts";
+import * as is from "./traits.ts";
+
+const SPACE = 0x20;
+const PLUS = 0x2b;
+const MINUS = 0x2d;
+const DOT = 0x2e;
+const ZERO = 0x30;
+const CAPITAL_T = 0x54;
+const CAPITAL_Z = 0x5a;
+const LOWER_CASE_BIT = 0x20;
+
+const DATE_LENGTH = "2024-02-29".length;
+const LONGEST_SPELLING = 48;
+const LARGEST_INTEGER = "9223372036854775807";
+const [TRUE, FALSE] = [Buffer.from("true"), Buffer.from("false")];
+
+export function addValue(profile: Profile, bytes: Buffer, start: number, end: number): void {
+  const traits =
+    start === end
+      ? is.EMPTY
+      : plainMoment(bytes, start, end) ||
+        plainNumber(profile, bytes, start, end) ||
+        boolean(bytes, start, end) ||
+        spelling(profile, bytes, start, end);
+  profile.traits |= traits;
+}
+
+function plainNumber(profile: Profile, bytes: Buffer, start: number, end: number): number {
+  const first = bytes[start] === MINUS ? start + 1 : start;
+  let at = first;
+  while (at < end && (bytes[at]! ^ ZERO) < 10) at++;
+  const digits = at - first;
+  const beginsWithZero = bytes[first] === ZERO;
+  if (digits === 0 || (beginsWithZero && digits > 1) || end - start > is.MOST_DIGITS) return 0;
+  let traits = is.NUMBER;
+  let scale = 0;
+
+  if (at < end) {
+    if (bytes[at++] !== DOT || (scale = end - at) === 0) return 0;
+    while (at < end && (bytes[at]! ^ ZERO) < 10) at++;
+    if (at < end) return 0;
+    if (bytes[end - 1] === ZERO) traits |= scale === 1 ? is.POINT_ZERO : is.TRAILING_ZERO;
+    // Its digits and scale are known only once the column's decimal mark is.
+    if (scale === 3 && digits <= 3 && !beginsWithZero) return traits | is.POINT_OR_GROUP;
+    traits |= is.POINT;
+  } else if (digits >= LARGEST_INTEGER.length) {
+    if (digits > LARGEST_INTEGER.length || bytes.toString("latin1", first, end) > LARGEST_INTEGER) traits |= is.WIDE;
+  }
+  if (beginsWithZero && first > start && isZero(bytes, first, end)) traits |= is.OTHER;
+  if (digits > profile.digits) profile.digits = digits;
+  if (scale < profile.leastScale) profile.leastScale = scale;
+  if (scale > profile.mostScale) profile.mostScale = scale;
+  return traits;
+}
+
+function isZero(bytes: Buffer, start: number, end: number): boolean {
+  while (start < end && (bytes[start] === ZERO || bytes[start] === DOT)) start++;
+  return start === end;
+}
+
+function plainMoment(bytes: Buffer, start: number, end: number): number {
+  const afterDate = start + DATE_LENGTH;
+  if (end < afterDate || !isPlainDate(bytes, start, afterDate)) return 0;
+  if (end === afterDate) return is.DATE;
+  if (bytes[afterDate] !== SPACE && bytes[afterDate] !== CAPITAL_T) return 0;
+  const isUtc = (at: number): boolean => bytes[at] === PLUS && bytes[at + 1] === ZERO && bytes[at + 2] === ZERO;
+  let zoneLength = 0;
+  if (bytes[end - 1] === CAPITAL_Z) zoneLength = 1;
+  else if (isUtc(end - 3)) zoneLength = 3;
+  else if (isUtc(end - 6) && bytes.toString("latin1", end - 3, end) === ":00") zoneLength = 6;
+  if (!isPlainTime(bytes, afterDate + 1, end - zoneLength, 6)) return 0;
+  const isCanonical = bytes[afterDate] === SPACE && (zoneLength === 0 || zoneLength === 3);
+  return (zoneLength === 0 ? is.TIMESTAMP : is.INSTANT) | (isCanonical ? 0 : is.STANDARD);
+}
+
+function boolean(bytes: Buffer, start: number, end: number): number {
+  const word = end - start === TRUE.length ? TRUE : FALSE;
+  if (end - start !== word.length) return 0;
+  let traits = is.BOOLEAN;
+  for (let at = 0; at < word.length; at++) {
+    if ((bytes[start + at]! | LOWER_CASE_BIT) !== word[at]) return 0;
+    if (bytes[start + at] !== word[at]) traits |= is.STANDARD;
+  }
+  return traits;
+}
+
+function spelling(profile: Profile, bytes: Buffer, start: number, end: number): number {
+  if (end - start > LONGEST_SPELLING || !hasDigit(bytes, start, end)) return is.OTHER;
+  const cell = bytes.toString("utf8", start, end);
+  const text = cell.trim();
+  const padding = text.length < cell.length ? is.OTHER : 0;
+  const number = readNumber(text);
+  if (!number) return padding | (readDate(text)?.traits ?? is.OTHER);
+  if (number.traits & (is.POINT_OR_GROUP | is.COMMA_OR_GROUP)) {
+    return padding | number.traits | (text.endsWith("0") ? is.TRAILING_ZERO : 0);
+  }
+  // Its canonical text has a point, whatever the file has.
+  const canonical = Buffer.from(number.point ?? number.comma!);
+  const size = plainNumber(profile, canonical, 0, canonical.length);
+  if (size & is.POINT_OR_GROUP) addScale(profile, 3, 3);
+  return padding | number.traits | (size & ~(is.POINT | is.POINT_OR_GROUP));
+}
+
+export function addScale(profile: Profile, digits: number, scale: number): void {
+  profile.digits = Math.max(profile.digits, digits);
+  profile.leastScale = Math.min(profile.leastScale, scale);
+  profile.mostScale = Math.max(profile.mostScale, scale);
+}
+
+function hasDigit(bytes: Buffer, start: number, end: number): boolean {
+  while (start < end && (bytes[start]! ^ ZERO) > 9) start++;
+  return start < end;
+}

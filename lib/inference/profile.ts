@@ -1,0 +1,47 @@
+import { NULL_CELL, type Batch } from "../contracts/rows.ts";
+import type { LogicalType } from "../contracts/schema.ts";
+import type { Profile } from "../contracts/untyped.ts";
+import { addValue } from "./classify.ts";
+import { BOOLEAN, MOST_DIGITS, NESTED, NUMBER, OTHER } from "./traits.ts";
+
+export function emptyProfile(): Profile {
+  return { traits: 0, digits: 0, leastScale: MOST_DIGITS, mostScale: 0 };
+}
+
+/** `written` is how a format that tells strings from other values, as JSON does, found them. */
+export function profileOf(batch: Batch, column: number, written?: LogicalType["kind"]): Profile {
+  const { rowCount, columnCount, bytes, starts, ends } = batch;
+  const profile = emptyProfile();
+  const isNested = written === "json";
+  for (let cell = column, last = rowCount * columnCount; cell < last; cell += columnCount) {
+    const start = starts[cell]!;
+    if (start === NULL_CELL) continue;
+    if (isNested) return { ...profile, traits: NESTED };
+    addValue(profile, bytes, start, ends[cell]!);
+  }
+  if (written === "text" && profile.traits & (NUMBER | BOOLEAN)) profile.traits |= OTHER;
+  return profile;
+}
+
+export function mergeProfiles(a: Profile, b: Profile): Profile {
+  return {
+    traits: a.traits | b.traits,
+    digits: Math.max(a.digits, b.digits),
+    leastScale: Math.min(a.leastScale, b.leastScale),
+    mostScale: Math.max(a.mostScale, b.mostScale),
+  };
+}
+
+export function isWithin(profile: Profile, bounds: Profile): boolean {
+  return (
+    (profile.traits & ~bounds.traits) === 0 &&
+    profile.digits <= bounds.digits &&
+    profile.leastScale >= bounds.leastScale &&
+    profile.mostScale <= bounds.mostScale
+  );
+}
+
+/** Bounds on the traits alone. */
+export function boundsOf(traits: number): Profile {
+  return { traits, digits: MOST_DIGITS, leastScale: 0, mostScale: MOST_DIGITS };
+}

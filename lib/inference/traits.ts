@@ -1,0 +1,45 @@
+// What a value is.
+export const EMPTY = 1 << 0;
+/** Text, or a value that some type would change: `00420`, `+1`, `1e3`, `-0`, a time with an offset. */
+export const OTHER = 1 << 1;
+export const BOOLEAN = 1 << 2;
+export const NESTED = 1 << 3;
+export const NUMBER = 1 << 4;
+export const DATE = 1 << 5;
+export const TIMESTAMP = 1 << 6;
+export const INSTANT = 1 << 7;
+export const MOMENT = DATE | TIMESTAMP | INSTANT;
+export const KINDS = OTHER | BOOLEAN | NESTED | NUMBER | MOMENT;
+
+// How it is written, if not in canonical text.
+/** A standard form that every conversion and PostgreSQL read: `TRUE`, `2024-02-29T23:59:59Z`. */
+export const STANDARD = 1 << 8;
+/** Any other: `1,5`, `29 Feb 2024`. */
+export const SPELT = 1 << 9;
+
+// Of numbers.
+/** A whole number beyond 64 bits. */
+export const WIDE = 1 << 10;
+/** It can be read only with this decimal mark. */
+export const POINT = 1 << 11;
+export const COMMA = 1 << 12;
+/** `1.234` and `1,234` */
+export const POINT_OR_GROUP = 1 << 13;
+export const COMMA_OR_GROUP = 1 << 14;
+export const GROUPED = 1 << 15;
+/** The fraction is `.0`. */
+export const POINT_ZERO = 1 << 16;
+/** Any other fraction that ends in 0. */
+export const TRAILING_ZERO = 1 << 17;
+
+// Of dates.
+/** It can be read only in this order. */
+export const DAY_FIRST = 1 << 18;
+export const MONTH_FIRST = 1 << 19;
+/** `01/02/2024` */
+export const EITHER_ORDER = 1 << 20;
+
+export const EVERY_TRAIT = (1 << 21) - 1;
+
+/** Longer numbers count as text. */
+export const MOST_DIGITS = 1000;

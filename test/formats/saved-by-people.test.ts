@@ -1,0 +1,80 @@
+import { gzipSync } from "node:zlib";
+import iconv from "iconv-lite";
+import { expect, test } from "vitest";
+import { databaseWith, rowsIn } from "../support/databases.ts";
+import { failureOf, succeeds } from "../support/run-job.ts";
+import { loading, manyLines } from "./loading.ts";
+
+const CLEAN = "id,name,amount,due_on\n1,Zoë,1234.50,2024-03-14\n2,Bo,,2024-01-02\n";
+const CREATE = "CREATE TABLE t (id int, name text, amount numeric(8,2), due_on date)";
+const eachLine = (change: (line: string) => string): string => CLEAN.replace(/.+/g, change);
+
+test.each<[string, string | Buffer, object?]>([
+  ["a title", `Sales, March\n\n${CLEAN}`],
+  ["a title that a spreadsheet padded", `Sales,,,\n,,,\n${CLEAN}`],
+  ["export details", `# Exported: 2024-04-01\n# By: shop\n${CLEAN}`],
+  ["group names above the header", `Who,,What,\n${CLEAN}`],
+  ["a row of units", CLEAN.replace("\n", "\n,,EUR,\n"), { headerRows: 2 }],
+  ["rows of bare delimiters", `${CLEAN},,,\n,,,\n`],
+  ["a blank row from Excel", CLEAN.replace("\n2", "\n,,,\n2").replaceAll("\n", "\r\n")],
+  ["a delimiter after every line", eachLine((line) => `${line},`)],
+  ["a delimiter after every row", eachLine((line) => (line.startsWith("id") ? line : `${line},`))],
+  ["a space after each delimiter", CLEAN.replaceAll(",", ", ")],
+  ["every field in quotes", eachLine((line) => `"${line.replaceAll(",", '","')}"`)],
+  ["a German Excel's", "\ufeffid;name;amount;due_on\r\n1;Zoë;1.234,50;14.03.2024\r\n2;Bo;;02.01.2024\r\n"],
+  ["an American Excel's", 'id,name,amount,due_on\r\n1,Zoë,"1,234.50",3/14/2024\r\n2,Bo,,1/2/2024\r\n'],
+  ["Excel's Unicode text", iconv.encode(CLEAN.replaceAll(",", "\t"), "utf-16le", { addBOM: true })],
+  ["Windows-1252", iconv.encode(CLEAN, "windows-1252"), { encoding: "windows-1252" }],
+  ["months by name", CLEAN.replace("2024-03-14", "14 Mar 2024").replace("2024-01-02", '"January 2, 2024"')],
+  ["a word for NULL", CLEAN.replace(",,", ",n/a,"), { nullText: ["", "n/a"] }],
+])("a file with %s gives the clean rows, in a new table and an existing one", async (_, content, csv = {}) => {
+  const to = await databaseWith("postgres", `${CREATE}; ${CREATE.replace(" t ", " old ")}; DROP TABLE t`);
+  for (const table of ["t", "old"]) {
+    await succeeds(loading({ "a.csv": content }, to, { csv }, { table }));
+    expect(await rowsIn(to, table)).toEqual([
+      ["1", "Zoë", "1234.50", "2024-03-14"],
+      ["2", "Bo", null, "2024-01-02"],
+    ]);
+  }
+});
+
+test("a file with no header is refused until the job says so, and then goes by position", async () => {
+  const to = await databaseWith("postgres", CREATE);
+  const files = { "a.csv": CLEAN.slice(CLEAN.indexOf("\n") + 1) };
+  expect(await failureOf(loading(files, to))).toMatch(/first line looks like a row.*csv\.header/);
+  await succeeds(loading(files, to, { csv: { header: false } }));
+  expect(await to.query("SELECT name FROM t ORDER BY id")).toEqual([["Zoë"], ["Bo"]]);
+});
+
+test.each(["id\n1\n2\n\n", `id,s\n${manyLines((id) => `${id},a`)},\n`])(
+  "a blank row at the end is left out, and reported (%#)",
+  async (text) => {
+    const to = await databaseWith("postgres");
+    const { notes } = await succeeds(loading({ "a.csv": text }, to));
+    expect(await to.query("SELECT count(*) FROM t WHERE id IS NULL")).toEqual([["0"]]);
+    expect(notes).toContainEqual(expect.stringMatching(/^Blank rows were left out: 1\./));
+  },
+);
+
+test("a gzip file of several members loads, and one that is cut short publishes nothing", async () => {
+  const to = await databaseWith("postgres", "CREATE TABLE t (id int)");
+  const members = Buffer.concat([gzipSync("id\n1\n"), gzipSync(manyLines((id) => `${id + 1}`, 99_999))]);
+  expect(await failureOf(loading({ "m.csv.gz": members.subarray(0, -6) }, to))).toMatch(
+    /m\.csv\.gz cannot be unpacked as gzip/,
+  );
+  expect(await rowsIn(to)).toEqual([]);
+  await succeeds(loading({ "m.csv.gz": members }, to));
+  expect(await to.query("SELECT count(*), sum(id) FROM t")).toEqual([["100000", "5000050000"]]);
+});
+
+test("a bad row of a compressed, re-encoded file is named by its line", async () => {
+  const to = await databaseWith("postgres", "CREATE TABLE t (id int, s text)");
+  const text = Buffer.concat([
+    iconv.encode(`id,s\n${manyLines((id) => `${id},汉字`)}`, "gbk"),
+    Buffer.from("0,\x81\n", "latin1"),
+  ]);
+  const job = loading({ "a.csv.gz": gzipSync(text) }, to, { csv: { encoding: "gbk" } });
+  expect(await failureOf(job)).toMatch(/a\.csv\.gz, line 30002.*not valid gbk/);
+  expect((await succeeds({ ...job, dirty: { limit: 1 } })).rowsWritten).toBe(30_000);
+  expect(await to.query("SELECT DISTINCT s FROM t")).toEqual([["汉字"]]);
+});
