@@ -51,7 +51,6 @@ export function resolveFileOptions({ source, destination, throttle }: Job, parse
     throw invalid("destination.duplicates", "can be skip only in a copy of files. Use abandon, replace or append.");
   }
   if (unpack) throw invalid("source.unpack", `${ONLY_COPIES} Use source.compression, or unpack the files first.`);
-  if (encrypt) throw invalid("destination.encrypt", ONLY_COPIES);
   if (flatten !== undefined) throw invalid("destination.flatten", `${ONLY_COPIES} Remove it.`);
   if (copyContentType !== undefined) throw invalid("destination.copyContentType", `${ONLY_COPIES} Remove it.`);
 }

@@ -8,7 +8,7 @@ import { expect, test } from "vitest";
 import { decryptFrames } from "../../lib/formats/encryption/decrypt.ts";
 import { contentSize, encrypt } from "../../lib/formats/encryption/frames.ts";
 import { Rig } from "../engine/rig.ts";
-import { bucket, copies, copyJob, digests, digestsIn, folder, MARKER, run } from "./copying.ts";
+import { bucket, copies, copyJob, digests, digestsIn, folder, MARKER, md5, run, verify } from "./copying.ts";
 import { contentsOf, memoryFile, streamOf } from "./harness.ts";
 
 const [HEADER, FRAME, SEALED] = [41, 65536, 65552];

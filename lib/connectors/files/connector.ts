@@ -9,6 +9,7 @@ import { copyReadBack } from "./copy/read-back.ts";
 import { CopySource } from "./copy/source.ts";
 import { decrypting } from "./decrypting.ts";
 import { FileDestination } from "./destination.ts";
+import { encrypting } from "./encrypting.ts";
 import { SelectedSource, type FileReading } from "./selecting/selected-source.ts";
 import { FileSource } from "./source.ts";
 import { filesOfSplit } from "./splits.ts";
@@ -21,7 +22,7 @@ export function fileConnector(openStore: (link: OpenLink) => FileStore): Connect
     if (kmsKey !== undefined) store.useKmsKey!(kmsKey);
     const key = encrypt && lazyKey(link, "destination.encrypt", encrypt.key);
     if (format === "binary") return new CopyDestination(store, job, journal, key);
-    return new FileDestination(store, formatToWrite(job.destination), job, journal);
+    return new FileDestination(key ? encrypting(store, key) : store, formatToWrite(job.destination), job, journal);
   };
   return {
     source(link, job, memory, openFiles) {
@@ -33,7 +34,9 @@ export function fileConnector(openStore: (link: OpenLink) => FileStore): Connect
     destination,
     async readBack(link, job) {
       if (job.destination.format === "binary") return copyReadBack((journal) => destination(link, job, journal));
-      return new (await import("./read-back.ts")).FileReadBack(openStore(link), job);
+      const [store, { encrypt }] = [openStore(link), job.destination];
+      const shown = encrypt ? decrypting(store, { key: lazyKey(link, "destination.encrypt", encrypt.key) }) : store;
+      return new (await import("./read-back.ts")).FileReadBack(shown, job);
     },
     files: openStore,
   };

@@ -2,6 +2,7 @@ import type { FileInfo, FileStore, ReadRange } from "../../contracts/file-store.
 import { within } from "../../formats/blocks.ts";
 import { decryptFrames, decryptWhole, type SealedFile } from "../../formats/encryption/decrypt.ts";
 import { contentSize, TAG_BYTES } from "../../formats/encryption/frames.ts";
+import { overriding } from "./overriding.ts";
 
 export interface Decryption {
   key(): Promise<Buffer>;
@@ -50,17 +51,11 @@ export function decrypting(store: FileStore, { key, iv }: Decryption): FileStore
     yield* within(await whole(), 0, range);
   }
 
-  const own: Pick<FileStore, "list" | "stat" | "read"> = {
+  return overriding(store, {
     async *list(folder, options) {
       for await (const file of store.list(folder, options)) yield shown(file);
     },
     stat: (path) => store.stat(path).then((file) => file && shown(file)),
     read,
-  };
-  return new Proxy(store, {
-    get(_, name: keyof FileStore) {
-      const member: unknown = Reflect.get(name in own ? own : store, name);
-      return typeof member === "function" ? (member.bind(store) as unknown) : member;
-    },
   });
 }
