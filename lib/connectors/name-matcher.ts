@@ -22,7 +22,7 @@ export function matcher(pattern: string): (table: Name) => boolean {
 }
 
 /** A list with only exclusions starts from everything. */
-export function partsOf(patterns: string[]): { inclusions: string[]; isExcluded(table: Name): boolean } {
+export function partsOf(patterns: string[]): { inclusions: string[]; isExcluded: (table: Name) => boolean } {
   const exclusions = patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => matcher(pattern.slice(1)));
   const inclusions = patterns.filter((pattern) => !pattern.startsWith("!"));
   return {

@@ -7,9 +7,10 @@ export type RunStatus = "new" | "pending" | "booting" | "running" | "succeeded" 
 /**
  * - `snapshot`: every row is from one moment.
  * - `pinned`: every file was read in the version that was planned.
+ * - `unchanged`: the source was read a second time before publishing, and gave the same rows.
  * - `per-split`: each split saw its own moment. A row whose split key did not change was read exactly once.
  */
-export type Consistency = "snapshot" | "pinned" | "per-split";
+export type Consistency = "snapshot" | "pinned" | "unchanged" | "per-split";
 
 export interface DirtyRow {
   table?: string;

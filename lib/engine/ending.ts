@@ -93,7 +93,8 @@ async function release(turn: Turn): Promise<void> {
 
 /** Any generation's design serves, since a destination discards them all. */
 export async function discardStaged(turn: Turn): Promise<void> {
-  if (turn.job.verification || verifiesStaged(turn.job)) await turn.run.scratch.clear();
+  const { job } = turn;
+  if (job.verification || verifiesStaged(job) || job.source.consistency === "required") await turn.run.scratch.clear();
   if (turn.job.verification) return;
   for (let generation = turn.generationNumber; generation >= 0; generation--) {
     const design = await turn.run.generation(generation).design.get();

@@ -27,7 +27,11 @@ export async function finalise(turn: Turn, design: Design, receipts: Receipt[], 
   checkLimits(turn.job.dirty, sets, receipts);
   checkCounts(turn, design, receipts, sifted);
 
-  if (verifiesStaged(turn.job)) await (await import("./verify/run.ts")).verifyStaged(turn, design, deadline);
+  const mustBeUnchanged =
+    turn.job.source.consistency === "required" && (await summarise(turn.run)).consistency === "unchanged";
+  if (mustBeUnchanged || verifiesStaged(turn.job)) {
+    await (await import("./verify/run.ts")).verifyStaged(turn, design, deadline, mustBeUnchanged);
+  }
 
   const call = turn.generation.siftCalls.at(sifted.rounds);
   // Where dirty rows are expected, looking first is cheaper than a publish that fails late and leaves dead rows behind.

@@ -2,6 +2,7 @@ import type { Receipt } from "../contracts/destination.ts";
 import type { Consistency } from "../contracts/report.ts";
 import type { Verification } from "../contracts/verification.ts";
 import { counted } from "../rows/rule.ts";
+import type { Job } from "../job/job.ts";
 import type { Design, HoldRecord, PlannedSplit, Summary } from "../store/records.ts";
 import { VERIFY_PASS, type RunState } from "../store/run-state.ts";
 import { filesIn } from "./copy/records.ts";
@@ -51,6 +52,7 @@ export async function summarise(run: RunState): Promise<Summary> {
   const consistency =
     design && splits.length > 0
       ? consistencyOf(
+          (await run.record.require()).job,
           design,
           splits.filter(({ table }) => table < design.tables.length),
           hold,
@@ -103,6 +105,16 @@ export function designNotes({ tables, mappings, targets }: Design): string[] {
 }
 
 export function consistencyOf(
+  job: Job,
+  design: Design,
+  splits: PlannedSplit[],
+  hold: Pick<HoldRecord, "hold" | "broken"> | undefined,
+): Consistency {
+  const asRead = consistencyAsRead(design, splits, hold);
+  return asRead === "per-split" && job.source.consistency === "required" && !job.verification ? "unchanged" : asRead;
+}
+
+function consistencyAsRead(
   design: Design,
   splits: PlannedSplit[],
   hold: Pick<HoldRecord, "hold" | "broken"> | undefined,
@@ -112,6 +124,6 @@ export function consistencyOf(
     design.tables.flatMap(({ shards = [] }) => shards.map((each) => each.link + each.database)),
   );
   if (databases.size > 1) return "per-split";
-  const oneStatement = !design.tables[0]!.shards && splits.length === 1 && splits[0]!.unbroken;
+  const oneStatement = (design.tables[0]!.shards?.length ?? 1) === 1 && splits.length === 1 && splits[0]!.unbroken;
   return oneStatement || (hold?.hold && !hold.broken) ? "snapshot" : "per-split";
 }

@@ -17,7 +17,7 @@ interface Context {
   parsed: ParsedJob;
   written: JobFile;
   from: ResolvedLink;
-  find(key: string, link: string | LinkOptions): Promise<ResolvedLink>;
+  find: (key: string, link: string | LinkOptions) => Promise<ResolvedLink>;
   expand: Expander;
 }
 

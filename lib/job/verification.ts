@@ -1,4 +1,6 @@
+import { FerrylineError } from "../contracts/errors.ts";
 import type { Job } from "./job.ts";
+import { isFileLink } from "./link.ts";
 import { hasCursor } from "./tables.ts";
 
 export interface VerifyOptions {
@@ -31,6 +33,19 @@ export function verifyingJob(job: Job, options: VerifyOptions, isTimeGiven: bool
 /** Whether a load reads its source a second time, to compare it with what is staged. */
 export function verifiesStaged({ destination, verification }: Job): boolean {
   return destination.verify === true && !verification;
+}
+
+/** Whether `consistency: required` can be met, where no snapshot can be shared, by reading the source a second time. */
+export function canReadTwice({ destination, verification }: Job): boolean {
+  return verification !== undefined || (!isFileLink(destination.link) && destination.staging);
+}
+
+export function noCommonMoment(url: string): FerrylineError {
+  return new FerrylineError(
+    "refused",
+    `${url} cannot show several tables at one moment, and only rows that are staged in a database can be compared with it again. ` +
+      "Copy the tables one at a time, or remove consistency: required.",
+  );
 }
 
 /** Runs of one series follow and replace each other. Verifying has its own, and so leaves a job's stopped run alone. */

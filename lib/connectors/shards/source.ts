@@ -16,6 +16,7 @@ import type {
 } from "../../contracts/source.ts";
 import type { Structure } from "../../contracts/structure.ts";
 import type { Job, Link } from "../../job/job.ts";
+import { canReadTwice, noCommonMoment } from "../../job/verification.ts";
 import { isBatch } from "../../rows/batch.ts";
 import { matcher, partsOf } from "../name-matcher.ts";
 import { memberTable, mergeTables, type Found, type MergedTable, type Site } from "./describe.ts";
@@ -75,6 +76,11 @@ export class ShardedSource implements Source {
 
   /** Each database has its own moment. Where one of them cannot be held, none is. */
   async hold(tables: MergedTable[], sizing: Sizing): Promise<Hold | undefined> {
+    const { consistency, link } = this.#job.source;
+    if (consistency === "required" && sitesOf(tables).length > 1) {
+      if (canReadTwice(this.#job)) return undefined;
+      throw noCommonMoment(link.url);
+    }
     const holds: Holds = [];
     try {
       await this.#atEach(sitesOf(tables), async (source, site) => {

@@ -15,7 +15,7 @@ import type {
 import type { Structure } from "../../contracts/structure.ts";
 import type { Job } from "../../job/job.ts";
 import { tableJob } from "../../job/tables.ts";
-import { verifiesStaged } from "../../job/verification.ts";
+import { canReadTwice, noCommonMoment, verifiesStaged } from "../../job/verification.ts";
 import { withholdsValues } from "../../mapping/private-columns.ts";
 import { batchOf } from "../../rows/batch.ts";
 import { describeSource, type SqlTable } from "./describe.ts";
@@ -68,12 +68,8 @@ export class SqlSource implements Source {
     const isReadOnce = tables.length === 1 && !shards && !verifiesStaged(this.#job);
     if (consistency === "none" || (isReadOnce && cutOf(tables[0]!, sizing, true) === "whole")) return undefined;
     const hold = await (await this.#reader.get()).snapshots?.take();
-    if (!hold && consistency === "required" && tables.length > 1) {
-      throw new FerrylineError(
-        "refused",
-        `${link.url} cannot show several tables at one moment. Copy them one at a time, or remove consistency: required.`,
-      );
-    }
+    if (!hold && consistency === "required" && tables.length > 1 && !canReadTwice(this.#job))
+      throw noCommonMoment(link.url);
     return hold;
   }
 
@@ -151,7 +147,9 @@ export class SqlSource implements Source {
   }
 
   #cutOf(table: SqlTable, sizing: Sizing, held: boolean): Cut {
+    const { consistency, tables, shards } = this.#job.source;
+    const isReadTwice = (tables ?? shards) !== undefined && canReadTwice(this.#job);
     // With no snapshot to share, only a single statement sees one moment.
-    return !held && this.#job.source.consistency === "required" ? "whole" : cutOf(table, sizing, held);
+    return !held && consistency === "required" && !isReadTwice ? "whole" : cutOf(table, sizing, held);
   }
 }

@@ -24,8 +24,11 @@ export async function verifyPublished(turn: Turn, design: Design, deadline: Dead
 }
 
 /** For a load whose rows are all staged, and not yet sifted. Throws `data` when they differ from the source's. */
-export function verifyStaged(turn: Turn, design: Design, deadline: Deadline): Promise<void> {
-  return requireMatch(turn, design, deadline, " Nothing was published.");
+export function verifyStaged(turn: Turn, design: Design, deadline: Deadline, mustBeUnchanged: boolean): Promise<void> {
+  const cause = mustBeUnchanged
+    ? " The source changed while it was read: stop the writes to it, and run the job again."
+    : "";
+  return requireMatch(turn, design, deadline, `${cause} Nothing was published.`);
 }
 
 async function compareEnds(turn: Turn, design: Design, deadline: Deadline): Promise<Verification> {

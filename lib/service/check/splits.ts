@@ -56,7 +56,7 @@ export async function surveySplits(
   }
 
   const isWhole = splits.every(({ exact }) => exact);
-  const consistency = consistencyOf(design, isWhole ? planned : [], { hold, broken: false });
+  const consistency = consistencyOf(job, design, isWhole ? planned : [], { hold, broken: false });
   return { splits, guarantees: { consistency, resumability: resumability(job, source, design, held, splits) } };
 }
 
