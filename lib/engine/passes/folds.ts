@@ -11,7 +11,7 @@ export interface PassSlice<Input> {
   /** What the receipt will say. `read` keeps it; a fold that reads by other means sets `end` to be called again. */
   tally: Tally;
   /** The slice's rows. A fold that leaves them early has seen enough, and the split counts as finished. */
-  read(options: SliceReadOptions): AsyncIterable<Rows>;
+  read: (options: SliceReadOptions) => AsyncIterable<Rows>;
 }
 
 /** Answers plain JSON, which is stored and which the coordinator reads for all slices at once: keep it small. */
