@@ -202,6 +202,6 @@ describe("PostgreSQL", () => {
     expect(
       await succeeds({ ...between(from, to, { tables: ["*"] }, { clear: "all" }), splitSize: "1KB" }),
     ).toMatchObject({ rowsWritten: 4 });
-    expect((await to.query("SELECT * FROM base, kid, pt_lo, pt_rest")).flat()).toEqual(["1", "2", "3", "30"]);
+    expect((await to.query("SELECT * FROM ONLY base, kid, pt_lo, pt_rest")).flat()).toEqual(["1", "2", "3", "30"]);
   });
 });

@@ -74,6 +74,15 @@ describe.each(MYSQLS)("a database of %s", (engine) => {
     },
   );
 
+  test("keeps an id of 0 when the counter is added", async () => {
+    const sql = `SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO'; CREATE TABLE t (s char(1) PRIMARY KEY, id int NOT NULL AUTO_INCREMENT, KEY (id));
+      INSERT INTO t VALUES ('a', 5), ('b', 0), ('c', -1)`;
+    const [from, to] = await Promise.all([databaseWith(engine, sql), databaseWith(engine)]);
+    await succeeds(between(from, to));
+    for (const each of [from, to]) await each.query("INSERT INTO t (s) VALUES ('d')");
+    expect(await rowsIn(to)).toEqual(await rowsIn(from));
+  });
+
   test("loses a zero date as a default in PostgreSQL, and says so", async () => {
     const sql =
       "SET sql_mode = ''; CREATE TABLE t (d datetime NOT NULL DEFAULT '0000-00-00 00:00:00', e date DEFAULT '2020-02-29')";

@@ -74,6 +74,17 @@ test("a query's columns keep their types too", async () => {
   expect(await to.query("SELECT pg_typeof(mood), pg_typeof(homes) FROM t")).toEqual([['"My Types".mood', "address[]"]]);
 });
 
+test("a sequence inside a default goes on where it was, and one that may not be read after the highest id", async () => {
+  const from = await asNewUser(
+    "postgres",
+    `CREATE SEQUENCE s; CREATE TABLE t (id serial, code text DEFAULT 'A-' || nextval('s')); INSERT INTO t (id) VALUES (5), (6);
+     GRANT SELECT ON t, s TO $user`,
+  );
+  const to = await databaseWith("postgres");
+  expect((await succeeds(between(from, to))).notes.join()).toMatch(/may not read.*t\.id/);
+  expect(await to.query("INSERT INTO t DEFAULT VALUES RETURNING *")).toEqual([["7", "A-3"]]);
+});
+
 test("a type of the same name that would round is refused", async () => {
   const from = await databaseWith("postgres", "CREATE DOMAIN price AS numeric(8,4); CREATE TABLE t (p price)");
   const to = await databaseWith("postgres", "CREATE DOMAIN price AS numeric(8,2)");

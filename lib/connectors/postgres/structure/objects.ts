@@ -3,7 +3,7 @@ import type { NativeObject } from "../../../contracts/structure.ts";
 import type { Session } from "../../sql/dialect.ts";
 import { syntax } from "../syntax.ts";
 import { FIRST_USER_OID, needsOf, records } from "./facts.ts";
-import { SEQUENCE_OPTIONS } from "./sequences.ts";
+import { MAY_READ, SEQUENCE_OPTIONS } from "./sequences.ts";
 
 /** See `NativeObject.shape`. `t` is a row of `pg_type`. */
 export const TYPE_SHAPE = `t.typtype::text || CASE t.typtype
@@ -59,7 +59,7 @@ interface ObjectFacts {
     needs: string[];
     extras: { name: string; sql: string | null; needs: string[] }[];
   } | null;
-  sequence: string | null;
+  sequence: { definition: string; mayRead: boolean } | null;
   collation: Record<string, string | boolean | null> | null;
 }
 
@@ -69,9 +69,12 @@ export async function readObjects(session: Session, keys: string[]): Promise<Map
   const asked = new Set<string>();
   for (let wanted = new Set(keys); wanted.size > 0;) {
     for (const key of wanted) asked.add(key);
-    const found = (await objectFacts(session, [...wanted])).map((facts) => [facts.key, objectOf(facts)] as const);
-    for (const [key, object] of found) objects.set(key, object);
-    const needs = found.flatMap(([, { needs, extras = [] }]) => [...needs, ...extras.flatMap((each) => each.needs)]);
+    const found: NativeObject[] = [];
+    for (const facts of await objectFacts(session, [...wanted])) {
+      found.push(facts.sequence && !facts.extension ? await sequenceOf(session, facts) : objectOf(facts));
+      objects.set(facts.key, found.at(-1)!);
+    }
+    const needs = found.flatMap(({ needs, extras = [] }) => [...needs, ...extras.flatMap((each) => each.needs)]);
     wanted = new Set(needs.filter((key) => !asked.has(key)));
   }
   return objects;
@@ -89,7 +92,8 @@ function objectFacts(session: Session, keys: string[]): Promise<ObjectFacts[]> {
            'isDerived', typtype = 'm' OR EXISTS (SELECT FROM pg_type WHERE oid = t.typelem AND typarray = t.oid),
            'needs', ${TYPE_NEEDS}, 'extras', ${DOMAIN_EXTRAS})
          FROM pg_type t WHERE ${when("pg_type")} AND t.oid = id) AS type,
-       (SELECT 'AS ' || seqtypid::regtype || ' ' || ${SEQUENCE_OPTIONS} FROM pg_sequence WHERE ${when("pg_class")} AND seqrelid = id) AS sequence,
+       (SELECT json_build_object('definition', 'AS ' || seqtypid::regtype || ' ' || ${SEQUENCE_OPTIONS}, 'mayRead', ${MAY_READ})
+         FROM pg_sequence WHERE ${when("pg_class")} AND seqrelid = id) AS sequence,
        (SELECT to_json(c) FROM pg_collation c WHERE ${when("pg_collation")} AND c.oid = id AND id >= ${FIRST_USER_OID}) AS collation
      FROM (SELECT key, split_part(key, ':', 1)::regclass AS catalogue, split_part(key, ':', 2)::oid AS id
            FROM unnest(ARRAY[${keys.map((key) => syntax.text(key)).join(", ")}]) AS key) AS wanted,
@@ -97,13 +101,24 @@ function objectFacts(session: Session, keys: string[]): Promise<ObjectFacts[]> {
   );
 }
 
-function objectOf({ kind, name, schema, extension, type, sequence, collation }: ObjectFacts): NativeObject {
+/** A default may do anything with its numbers, so it starts where the source's is. */
+async function sequenceOf(session: Session, { kind, name, schema, sequence }: ObjectFacts): Promise<NativeObject> {
+  const [row] = sequence!.mayRead ? await session.query(`SELECT last_value, is_called::text FROM ${name}`) : [];
+  const position = {
+    name: "position",
+    sql: row && `SELECT setval(${syntax.text(name)}, ${row.join(", ")})`,
+    needs: [],
+  };
+  const create = [`CREATE SEQUENCE ${name} ${sequence!.definition}`];
+  return { kind, name, schema: schema!, needs: [], create, extras: [position] };
+}
+
+function objectOf({ kind, name, schema, extension, type, collation }: ObjectFacts): NativeObject {
   const object = { kind, name, schema: schema ?? undefined, needs: [] };
   if (kind === "extension") {
     return { ...object, create: [`CREATE EXTENSION ${name} SCHEMA ${syntax.name(schema!)} CASCADE`] };
   }
   if (extension) return { ...object, needs: [extension], create: [] };
-  if (sequence) return { ...object, create: [`CREATE SEQUENCE ${name} ${sequence}`] };
   if (collation) return { ...object, create: [`CREATE COLLATION ${name} (${collationOptions(collation)})`] };
   if (!type) return object;
   const { definition, isDomain, isDerived, shape, needs, extras } = type;

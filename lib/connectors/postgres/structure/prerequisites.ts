@@ -119,7 +119,7 @@ export class Prerequisites {
     // One that is present is listed too: it may be from an earlier generation of this run, which `discard` must look into.
     const kept = present ? [] : extras.filter(({ sql, needs }) => sql && this.require(needs));
     for (const extra of present ? [] : extras) {
-      if (!kept.includes(extra)) this.#remarks.leftOut("checks and defaults of domains", `${name}.${extra.name}`);
+      if (!kept.includes(extra)) this.#remarks.leftOut(`parts of ${kind}s`, `${name}.${extra.name}`);
     }
     if (schema && schema !== "pg_catalog") this.requireSchema(schema);
     this.list.push({ kind, name, create: [...create, ...kept.map(({ sql }) => sql!)] });

@@ -154,6 +154,11 @@ async function addCounters(
     if (identity || isOwn) column.default = undefined;
     else counter.shared = `pg_class:${oid}`;
     column.counter = counter;
+    if (counter.next !== undefined) continue;
+    tables[place]!.leftOut.push({
+      what: "positions of sequences that this user may not read, which go on after the highest id",
+      name,
+    });
   }
 }
 

@@ -11,6 +11,10 @@ const SEQUENCES_AT_ONCE = 200;
 export const SEQUENCE_OPTIONS = `format('INCREMENT %s MINVALUE %s MAXVALUE %s START %s CACHE %s %s',
   seqincrement, seqmin, seqmax, seqstart, seqcache, CASE WHEN seqcycle THEN 'CYCLE' ELSE 'NO CYCLE' END)`;
 
+/** Whether this user may see the position of a row of `pg_sequence`. */
+export const MAY_READ = `has_sequence_privilege(seqrelid, 'SELECT')
+  AND has_schema_privilege((SELECT relnamespace FROM pg_class WHERE oid = seqrelid), 'USAGE')`;
+
 /** The sequence that numbers a column. */
 export interface SequenceFacts {
   /** The table's place among those asked about. */
@@ -38,15 +42,16 @@ export function sequenceFacts(session: Session, tables: (TableName | undefined)[
        owned IS NOT DISTINCT FROM seqrelid AND NOT EXISTS (SELECT FROM pg_depend JOIN pg_attrdef d ON d.oid = objid
          WHERE refclassid = 'pg_class'::regclass AND refobjid = seqrelid AND classid = 'pg_attrdef'::regclass
            AND (adrelid <> attrelid OR adnum <> attnum) AND pg_partition_root(adrelid) IS DISTINCT FROM attrelid) AS "isOwn",
-       has_sequence_privilege(seqrelid, 'SELECT') AS "mayRead", has_sequence_privilege(seqrelid, 'UPDATE') AS "mayMove",
+       ${MAY_READ} AS "mayRead", has_sequence_privilege(seqrelid, 'UPDATE') AS "mayMove",
        quote_ident(current_user) AS user
      FROM unnest(ARRAY[${paths.join(", ")}]::text[]) WITH ORDINALITY AS wanted (path, place),
        LATERAL (SELECT attrelid, attname, attnum, attidentity, pg_get_serial_sequence(path, attname)::regclass::oid AS owned,
-           (SELECT substring(pg_get_expr(adbin, adrelid) FROM '^nextval\\(''(.*)''::regclass\\)$')
-            FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum) AS called
+           (SELECT max(refobjid) FROM pg_attrdef d JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid
+            WHERE adrelid = attrelid AND adnum = attnum AND refobjid <> adrelid
+              AND pg_get_expr(adbin, adrelid) = format('nextval(%L::regclass)', refobjid::regclass)) AS called
          FROM pg_attribute WHERE attrelid = to_regclass(path) AND (atthasdef OR attidentity <> '') OFFSET 0) AS a,
        LATERAL (SELECT * FROM pg_sequence WHERE seqrelid =
-         CASE WHEN attidentity <> '' THEN owned ELSE to_regclass(replace(called, '''''', ''''))::oid END LIMIT 1) AS s`,
+         CASE WHEN attidentity <> '' THEN owned ELSE called END LIMIT 1) AS s`,
   );
 }
 

@@ -1,17 +1,20 @@
 // SQL from another kind of server is parsed and written anew, so that none of its text reaches the destination as SQL.
 // Only what means the same in PostgreSQL and MySQL is understood.
-import type { Column, LogicalType } from "../../../contracts/schema.ts";
+import type { Column } from "../../../contracts/schema.ts";
 import type { Expression, Token } from "../../../contracts/structure.ts";
 import type { Syntax } from "../dialect.ts";
+import {
+  areAlike,
+  asCondition,
+  condition,
+  FUNCTIONS,
+  isNumber,
+  must,
+  SORTS,
+  Untranslatable,
+  type Term,
+} from "./terms.ts";
 import { is } from "./tokens.ts";
-
-/** A `literal` is a string that may be text or a time. `exact` numbers have no rounding errors. */
-type Sort = "exact" | "float" | "text" | "time" | "condition" | "literal" | "other";
-
-interface Term {
-  sql: string;
-  sort: Sort;
-}
 
 export interface Vocabulary {
   syntax: Syntax;
@@ -21,49 +24,9 @@ export interface Vocabulary {
   widen?: (sql: string) => string;
 }
 
-const SORTS: Partial<Record<LogicalType["kind"], Sort>> = {
-  integer: "exact",
-  year: "exact",
-  decimal: "exact",
-  float: "float",
-  text: "text",
-  uuid: "text",
-  date: "time",
-  timestamp: "time",
-  instant: "time",
-  boolean: "condition",
-};
-const FUNCTIONS = new Map<string, [takes: Sort, gives: Sort]>([
-  ["lower", ["text", "text"]],
-  ["upper", ["text", "text"]],
-  ["trim", ["text", "text"]],
-  ["char_length", ["text", "exact"]],
-  ["octet_length", ["text", "exact"]],
-  ["abs", ["exact", "exact"]],
-]);
 export const NUMBER_TEXT = /^-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
-export const NUMBER_CAST = /^(smallint|integer|bigint|numeric|real|double precision)$/;
+const NUMBER_CAST = /^(smallint|integer|bigint|numeric|real|double precision)$/;
 const TEXT_CAST = /^(text|character varying|bpchar)(\[\])?$/;
-
-class Untranslatable extends Error {}
-
-function must(condition: unknown): asserts condition {
-  if (!condition) throw new Untranslatable();
-}
-
-const isNumber = ({ sort }: Term): boolean => sort === "exact" || sort === "float";
-
-function areAlike(a: Term, b: Term): boolean {
-  const fits = (one: Term, other: Term): boolean => one.sort === "literal" && ["text", "time"].includes(other.sort);
-  return (a.sort === b.sort && a.sort !== "other") || (isNumber(a) && isNumber(b)) || fits(a, b) || fits(b, a);
-}
-
-function asCondition(term: Term): string {
-  must(term.sort === "condition" || term.sort === "exact");
-  return term.sort === "condition" ? term.sql : `(${term.sql} <> 0)`;
-}
-
-const condition = (sql: string): Term => ({ sql: `(${sql})`, sort: "condition" });
 
 class Parser {
   readonly #tokens: Token[];
