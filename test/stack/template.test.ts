@@ -136,6 +136,7 @@ describe("the construct", () => {
       `logs:CreateLogStream <${name}Logs>`,
       `logs:PutLogEvents <${name}Logs>`,
       "s3:ListBucket <State>",
+      "s3:DeleteObject <State>/scratch/*",
       ...["GetObject", "PutObject"].map((action) => `s3:${action} <State>/*`),
       "s3:ListBucket exports",
       ...["GetObject", "PutObject", "DeleteObject", "AbortMultipartUpload", "ListMultipartUploadParts"].map(
