@@ -3,7 +3,7 @@ import { createReadStream } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Database } from "../test/testbed/database.ts";
-import { mysql, psql, shell } from "./shell.ts";
+import { ferryline, mysql, psql, shell } from "./shell.ts";
 import type { BenchTable } from "./tables.ts";
 
 export interface Bed {
@@ -159,13 +159,18 @@ export const paths: Path[] = [
     mustReach: 1,
     async set(bed, { name }) {
       await shell(exportCsv(bed, name, `${name}.csv`), bed.folder);
-      // A new table made from a CSV file has text columns, so the peer's has too.
-      const columns = (await columnNames(bed, name)).map((column) => `${column} text`);
-      return {
-        ...(await intoPostgres(bed, name)),
-        copy: [`${name}.csv`, bed.postgresTarget.url],
-        peer: `${psql(bed.postgresTarget)} -c "CREATE TABLE ${name} (${columns.join()})" -c "\\copy ${name} FROM '${name}.csv' (FORMAT csv, HEADER)"`,
-      };
+      const outcome = await intoPostgres(bed, name);
+      const copy = [`${name}.csv`, bed.postgresTarget.url];
+      // The peer's table gets the types that are inferred, and its rows are the ones to match.
+      await outcome.reset();
+      await ferryline(["copy", ...copy], bed.folder);
+      const columns = await bed.postgresTarget.query(
+        `SELECT attname || ' ' || format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = '${name}'::regclass AND attnum > 0 ORDER BY attnum`,
+      );
+      const peer = `${psql(bed.postgresTarget)} -c "CREATE TABLE ${name} (${columns.join()})" -c "\\copy ${name} FROM '${name}.csv' (FORMAT csv, HEADER)"`;
+      await outcome.reset();
+      await shell(peer, bed.folder);
+      return { ...outcome, expected: await outcome.fingerprint(), copy, peer };
     },
   },
   {

@@ -17,6 +17,8 @@ const LOWER_CASE_BIT = 0x20;
 const DATE_LENGTH = "2024-02-29".length;
 const LONGEST_SPELLING = 48;
 const LARGEST_INTEGER = "9223372036854775807";
+const MONTH_INITIALS = [...Buffer.from("jfmasond")];
+const PRINTED_FLOAT = /^-?[1-9](?:\.(\d+))?e([-+]0?[0-3]?\d?\d)$/i;
 const [TRUE, FALSE] = [Buffer.from("true"), Buffer.from("false")];
 
 export function addValue(profile: Profile, bytes: Buffer, start: number, end: number): void {
@@ -91,9 +93,19 @@ function boolean(bytes: Buffer, start: number, end: number): number {
 
 function spelling(profile: Profile, bytes: Buffer, start: number, end: number): number {
   if (end - start > LONGEST_SPELLING || !hasDigit(bytes, start, end)) return is.OTHER;
+  // Of all that begins with a letter only `Feb 29, 2024` is no text, which spares most text its string.
+  const initial = bytes[start]! | LOWER_CASE_BIT;
+  if (initial >= 0x61 && initial <= 0x7a && !MONTH_INITIALS.includes(initial)) return is.OTHER;
   const cell = bytes.toString("utf8", start, end);
   const text = cell.trim();
   const padding = text.length < cell.length ? is.OTHER : 0;
+  const [, fraction = "", power] = PRINTED_FLOAT.exec(text) ?? [];
+  if (power !== undefined) {
+    addScale(profile, Math.max(1 + Number(power), 1), Math.max(fraction.length - Number(power), 0));
+    return (
+      padding | is.NUMBER | is.EXPONENT | (fraction ? is.POINT : 0) | (fraction.endsWith("0") ? is.TRAILING_ZERO : 0)
+    );
+  }
   const number = readNumber(text);
   if (!number) return padding | (readDate(text)?.traits ?? is.OTHER);
   if (number.traits & (is.POINT_OR_GROUP | is.COMMA_OR_GROUP)) {

@@ -46,7 +46,9 @@ export function planColumn(
   const spelling = SPELLINGS[kind];
   const needsSpelling = is.SPELT | (spelling === "number" && settled.pointOrGroup !== "point" ? is.POINT_OR_GROUP : 0);
   if (inferred) {
-    const { type, bounds } = inferred;
+    const { bounds } = inferred;
+    // The conversion from text writes an exponent out, and passes other numbers on their bytes.
+    const type = bounds!.traits & is.EXPONENT ? undefined : inferred.type;
     return {
       ...plan,
       type,

@@ -39,7 +39,10 @@ export const MONTH_FIRST = 1 << 19;
 /** `01/02/2024` */
 export const EITHER_ORDER = 1 << 20;
 
-export const EVERY_TRAIT = (1 << 21) - 1;
+/** A float as programs print a very small or large one: `9.3e-05`. With no sign, as in `1e3`, it may well be a code. */
+export const EXPONENT = 1 << 21;
+
+export const EVERY_TRAIT = (1 << 22) - 1;
 
 /** Longer numbers count as text. */
 export const MOST_DIGITS = 1000;

@@ -27,6 +27,12 @@ describe.each(["postgres", "mysql"] as const)("a new table in %s", (engine) => {
     ]);
   });
 
+  test("takes printed floats in one go, though a late one has an exponent", async () => {
+    const to = await databaseWith(engine);
+    const report = await succeeds(loading({ "a.csv": `id,x\n${manyLines((id) => `${id},${id / 7}`)}0,9.3e-05\n` }, to));
+    expect([redos(report), await to.query("SELECT id FROM t WHERE x = 0.000093")]).toEqual([[], [["0"]]]);
+  });
+
   test("takes a late row that breaks the guess, with nothing dirty or changed", async () => {
     const to = await databaseWith(engine);
     const file = `id,code,amount\n${manyLines((id) => `${id},${id},${id}.5`)}30001,00420,0.125\n`;
