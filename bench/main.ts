@@ -12,6 +12,7 @@ import { features } from "./features.ts";
 import { fileContests, fileCopies } from "./files.ts";
 import { MANY_TABLES, manyTables } from "./many-tables.ts";
 import { merges } from "./merges.ts";
+import { parquetExport, parquetLoad } from "./parquet.ts";
 import { fillMariadb, paths, postgresFingerprint, type Bed, type Outcome } from "./paths.ts";
 import { ferryline, psql, shell, type Timing } from "./shell.ts";
 import { smallTable, tables, type BenchTable } from "./tables.ts";
@@ -90,7 +91,7 @@ function printHead(title: string, ...names: string[]): void {
 
 async function timePaths(bed: Bed, table: BenchTable): Promise<void> {
   printHead(table.name, "path", "peer", "peer, s", "Ferryline, s", "times as fast", "target", "peak MB");
-  for (const path of [...paths, ...(table.name === "orders" ? merges : [])].filter(isChosen)) {
+  for (const path of [...paths, ...(table.name === "orders" ? [...merges, parquetExport] : [])].filter(isChosen)) {
     if (path.needsPgloader && !bed.mariadbSource) continue;
     const contest = await path.set(bed, table);
     const { floor } = contest;
@@ -111,7 +112,7 @@ async function timePaths(bed: Bed, table: BenchTable): Promise<void> {
 
 async function timeFeatures(bed: Bed): Promise<void> {
   printHead("orders, into PostgreSQL", "feature", "without, s", "with, s", "times as long", "at most");
-  for (const feature of features.filter(isChosen)) {
+  for (const feature of [...features, parquetLoad].filter(isChosen)) {
     if (feature.needsMariadb && !bed.mariadbSource) continue;
     const variants = await feature.set(bed);
     const runs = variants.map(

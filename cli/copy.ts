@@ -8,6 +8,7 @@ import type { StartRequest } from "../lib/service/operations.ts";
 
 export interface CopyFlags {
   table?: string[];
+  format?: string;
   append?: boolean;
   replace?: boolean;
   upsert?: boolean;
@@ -40,10 +41,12 @@ export async function copyRequest(from: string, to: string, flags: CopyFlags): P
   if (flags.skip && !(isFileLocation(from) && isFileLocation(to))) {
     throw new FerrylineError("invalid", "--skip is for copies of files. Use --append, --replace or --upsert.");
   }
+  const format = flags.format === undefined ? {} : { format: flags.format };
   const document = {
-    source: { link: linkOf(from), ...(!isFileLocation(from) && selection(tables)) },
+    source: { link: linkOf(from), ...(!isFileLocation(from) && selection(tables)), ...(!isFileLocation(to) && format) },
     destination: {
       link: linkOf(to),
+      ...(isFileLocation(to) && format),
       ...(isFileLocation(from) && tables.length === 1 && { table: tables[0] }),
       ...(isFileLocation(to)
         ? { duplicates: flags.replace ? "replace" : flags.append ? "append" : flags.skip ? "skip" : "abandon" }

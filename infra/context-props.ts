@@ -16,6 +16,7 @@ export function contextProps(stack: Stack): FerrylineProps {
     readBuckets: buckets("readBuckets"),
     writeBuckets: buckets("writeBuckets"),
     kmsKeys: listAt(stack, "kmsKeys")?.map((arn, index) => Key.fromKeyArn(stack, `Key${index}`, arn)),
+    glueDatabases: listAt(stack, "glueDatabases"),
     secrets: listAt(stack, "secrets")?.map((secret, index) =>
       secret.startsWith("arn:")
         ? Secret.fromSecretCompleteArn(stack, `Secret${index}`, secret)

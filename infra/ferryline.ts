@@ -10,6 +10,7 @@ import { Construct } from "constructs";
 import { CONTROL_OUTPUT_DESCRIPTION, CONTROL_SECONDS } from "../functions/shared/control-protocol.ts";
 import type { Settings } from "../functions/shared/settings.ts";
 import { grantClosingRuns, grantExporting, grantReading, grantRunStore } from "./bucket-grants.ts";
+import { grantRegistering } from "./glue-grants.ts";
 import { handlerCode, type HandlerName } from "./handler-code.ts";
 import { handlerFunction } from "./handler-function.ts";
 import { janitorRules, SWEEP_INTERVAL } from "./janitor-rules.ts";
@@ -69,6 +70,8 @@ export class Ferryline extends Construct implements IConnectable {
       grantRunStore(stateBucket, handler);
       for (const bucket of props.writeBuckets ?? []) grantExporting(bucket, handler);
       for (const key of props.kmsKeys ?? []) key.grant(handler, "kms:GenerateDataKey", "kms:Decrypt");
+      for (const database of props.glueDatabases ?? [])
+        if (name !== "worker") grantRegistering(this, database, handler);
       for (const secret of props.secrets ?? []) secret.grantRead(handler);
       for (const role of props.roles ?? []) role.grant(handler.grantPrincipal, "sts:AssumeRole");
       return handler;

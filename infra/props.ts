@@ -23,6 +23,8 @@ export interface FerrylineProps {
   readonly writeBuckets?: IBucket[];
   /** KMS keys that jobs may name as `kmsKey`, or that their files are encrypted with. */
   readonly kmsKeys?: IKey[];
+  /** Glue databases, of this account and region, in which exports may register their tables. */
+  readonly glueDatabases?: string[];
   /** Secrets that links may name. */
   readonly secrets?: ISecret[];
   /** Roles that S3 links may assume. */

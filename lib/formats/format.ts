@@ -62,6 +62,8 @@ export interface Lines {
 export interface FileReader {
   /** In the file's own order. With no header to name them, those of its first records. */
   columns: Column[];
+  /** What the file has kept of `Encode.folderColumns`, by name. */
+  folderColumns?: Map<string, Column>;
   /** Whether the file declares its columns' types. If not, they are inferred from the values. */
   typed: boolean;
   /** How the values of a column with no declared type are written. */
@@ -98,6 +100,8 @@ export interface Encode {
   encoding?: Encoding;
   /** The rows end once this many bytes have come out, so a format that holds bytes back must let them go by then. */
   fileBytes?: number;
+  /** Those whose values are in the names of the file's folders. A format may keep their types. */
+  folderColumns?: Column[];
 }
 
 /** How rows are laid out in a file. Making one is cheap: `open` and `encode` import what they need. */

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { fileWritingOptions } from "./copy-schema.ts";
+import { layoutOptions } from "./export-layout.ts";
 import { PLANNED_FORMATS, writingOptions } from "./format-schema.ts";
 import { CARRIED } from "./job.ts";
 import { linkOption } from "./link-schema.ts";
@@ -105,6 +106,7 @@ export const destinationSchema = section(
     ),
     path: optional(anyText, "One file, or a folder (ending in `/`) that gets parts. Relative to the link.", "files"),
     ...writingOptions,
+    ...layoutOptions,
     ...fileWritingOptions,
     duplicates: optional(
       choice(["abandon", "replace", "append", "skip"]),

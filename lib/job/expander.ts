@@ -1,5 +1,6 @@
 import manifest from "../../package.json" with { type: "json" };
 import { evaluateDateMacro, parseTime, type Clock } from "./date-macros.ts";
+import { TABLE_NAME } from "./export-layout.ts";
 import type { SqlTemplate } from "./job.ts";
 import { didYouMean, invalid, isWord, NOT_AVAILABLE } from "./mistakes.ts";
 
@@ -7,6 +8,7 @@ type Part = { text: string; from: "literal" | "macro" | "table" } | { text: stri
 
 const PLACEHOLDER = /(\$\$\{|\$\{[^}]*\}?)/;
 const PLANNED_MACRO = /^custom\(.*\)$/;
+const NAMES_TABLES = /^destination\.(path|fileName|link(\.url)?)$/;
 const WILDCARD = /[*?[\]{}()!|"\\]/;
 
 const join = (parts: Part[]): string => parts.map(({ text }) => text).join("");
@@ -88,7 +90,12 @@ export class Expander {
   async #parts(key: string, template: string): Promise<Part[]> {
     const parts = await this.#split(key, template);
     if (parts.every(({ from }) => from !== "table")) return parts;
-    throw invalid(key, `has the macro \${tableName}, which ${NOT_AVAILABLE} outside a field's value. Remove it.`);
+    if (NAMES_TABLES.test(key))
+      return parts.map((part) => (part.from === "table" ? { ...part, text: TABLE_NAME } : part));
+    throw invalid(
+      key,
+      `has the macro \${tableName}, which works only in a field's value and in an export's path and fileName. Remove it.`,
+    );
   }
 
   async #split(key: string, template: string): Promise<Part[]> {

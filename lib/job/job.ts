@@ -1,5 +1,6 @@
 import type { SelectionOptions } from "./selection.ts";
 import type { Loss } from "../contracts/schema.ts";
+import type { ExportLayout } from "./export-layout.ts";
 import type { Reading, Writing } from "./format-schema.ts";
 
 import type { CursorOptions, LetterCase, Rename, Shards, TableOptions } from "./tables.ts";
@@ -101,6 +102,7 @@ export interface DestinationOptions extends FileSide, Writing {
   copyContentType?: boolean;
   encrypt?: { key: SecretReference };
   kmsKey?: string;
+  layout?: ExportLayout;
   /** A file's name, in the destination's folder. */
   successMarker?: string;
   /** A folder, from the store's root. */

@@ -1,4 +1,5 @@
 import type { Expander } from "./expander.ts";
+import { commonFolder, TABLE_NAME } from "./export-layout.ts";
 import { asFolder, isFolder, pathBelow } from "./file-link.ts";
 import { readingOf, writingOf } from "./format.ts";
 import type { DestinationOptions, SourceOptions, SqlTemplate } from "./job.ts";
@@ -143,6 +144,6 @@ async function resolveRecordsFolder(
   expand: Expander,
 ): Promise<string> {
   // With no path, a link that is no folder is the exported file itself.
-  const folder = destinationPath === undefined ? base.slice(0, base.lastIndexOf("/") + 1) : base;
+  const folder = destinationPath === undefined || base.includes(TABLE_NAME) ? commonFolder(base) : base;
   return asFolder(pathBelow({ link, base: folder }, await expand.path("destination.md5Records.path", template)));
 }

@@ -1,5 +1,6 @@
 import type * as z from "zod/mini";
 import { Expander } from "./expander.ts";
+import { layoutKey, resolveLayout } from "./export-layout.ts";
 import { copiesBytes, rowFormatOf } from "./format.ts";
 import type { Job, Lookup, TypedPasswords } from "./job.ts";
 import { isFileLink } from "./link.ts";
@@ -63,12 +64,14 @@ export async function resolveJob(
 
   const source = await resolveSource("source", parsed.source, from, expand, find);
   const destination = await resolveDestination({ ...parsed, name }, to, expand);
-  const rowOption = ROW_OPTIONS.find((key) => written[key] !== undefined);
+  const rowOption =
+    ROW_OPTIONS.find((key) => written[key] !== undefined) ?? layoutKey(parsed.destination, destination.path);
   if (isFileLink(from.link) && isFileLink(to.link) && copiesBytes(source, destination, rowOption)) {
     source.format = destination.format = "binary";
   } else {
     if (isFileLink(from.link)) source.format = rowFormatOf("source", source);
     if (isFileLink(to.link)) destination.format = rowFormatOf("destination", destination) ?? "csv";
+    destination.layout = await resolveLayout(parsed.destination, destination, expand);
   }
   settleOnlyNew({ source, destination });
 

@@ -55,7 +55,7 @@ test.each([
   ["${timestamp(dateformat(HH:mm))}", "names no single moment"],
   ["${dateformat(yyyy)", "has a ${ with no }"],
   ["${now()}", "is no variable"],
-  ["${tableName}", "not available in this version"],
+  ["${tableName}", "works only in"],
   ["${regoin}", 'names the variable "regoin", which the job does not declare. Did you mean "region"?'],
   ["${constructor}", "does not declare"],
   ["${env:HOME}", "works only as a password"],

@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { databaseWith, rowsIn } from "../support/databases.ts";
@@ -144,4 +145,15 @@ test("one file in a bucket is loaded by its row groups", async () => {
   });
   expect(report.splits.total).toBeGreaterThan(2);
   expect(await rowsIn(database, "back")).toEqual(await rowsIn(database));
+});
+
+test("CSV gets types on its way into Parquet, and loses nothing", async () => {
+  const folder = tempFolder();
+  writeFileSync(join(folder, "a.csv"), "id,zip,day\n1,00420,2024-02-29\n");
+  await succeeds({ source: { link: `${folder}/a.csv` }, destination: { link: `${folder}/a.parquet` } });
+  const [table] = await readWithPyarrow("parquet", `${folder}/a.parquet`);
+  expect(table).toMatchObject({
+    types: [expect.stringMatching(/^int/), "string", "date32[day]"],
+    rows: [["1", "00420", "2024-02-29"]],
+  });
 });

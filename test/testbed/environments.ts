@@ -13,6 +13,7 @@ const packageLists = {
   // pyftpdlib needs a module that Python 3.12 no longer has.
   transfer: ["openssh", "nss_wrapper", "python=3.11", "asyncssh", "pyftpdlib", "pyopenssl"],
   rclone: ["rclone"],
+  connectorx: ["connectorx", "pyarrow"],
   hadoop: ["trino-server=434", "--no-deps"],
   java: ["openjdk=8"],
   aws: [
@@ -35,8 +36,8 @@ export function environmentBin(name: EnvironmentName): string {
   return join(testbedFolder, name, "bin");
 }
 
-/** rclone is only a benchmark's peer. */
-const leftOut = ["rclone", ...(runsAll ? [] : ["hadoop", "java"])];
+/** rclone and ConnectorX are only benchmarks' peers. */
+const leftOut = ["rclone", "connectorx", ...(runsAll ? [] : ["hadoop", "java"])];
 const neededByTests = (Object.keys(packageLists) as EnvironmentName[]).filter((name) => !leftOut.includes(name));
 
 /** One at a time, because micromamba locks its package cache. */

@@ -10,6 +10,7 @@ import { CopySource } from "./copy/source.ts";
 import { decrypting } from "./decrypting.ts";
 import { FileDestination } from "./destination.ts";
 import { encrypting } from "./encrypting.ts";
+import type { Catalogue } from "./export/catalogue.ts";
 import { SelectedSource, type FileReading } from "./selecting/selected-source.ts";
 import { FileSource } from "./source.ts";
 import { filesOfSplit } from "./splits.ts";
@@ -22,7 +23,16 @@ export function fileConnector(openStore: (link: OpenLink) => FileStore): Connect
     if (kmsKey !== undefined) store.useKmsKey!(kmsKey);
     const key = encrypt && lazyKey(link, "destination.encrypt", encrypt.key);
     if (format === "binary") return new CopyDestination(store, job, journal, key);
-    return new FileDestination(key ? encrypting(store, key) : store, formatToWrite(job.destination), job, journal);
+    const openCatalogue = async (): Promise<Catalogue> =>
+      new (await import("../glue/catalogue.ts")).GlueCatalogue(store, link, job.destination);
+    const shown = key ? encrypting(store, key) : store;
+    return new FileDestination(
+      shown,
+      formatToWrite(job.destination),
+      job,
+      journal,
+      job.destination.layout?.glue && openCatalogue,
+    );
   };
   return {
     source(link, job, memory, openFiles) {

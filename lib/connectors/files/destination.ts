@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { Explanation } from "../../contracts/check.ts";
 import type {
   Destination,
@@ -16,40 +15,69 @@ import { FerrylineError } from "../../contracts/errors.ts";
 import type { FileStore } from "../../contracts/file-store.ts";
 import type { Table } from "../../contracts/schema.ts";
 import type { Format } from "../../formats/format.ts";
+import { typedTable } from "../../inference/typed-table.ts";
+import { commonFolder } from "../../job/export-layout.ts";
 import type { Job } from "../../job/job.ts";
 import { mapConcurrently } from "./concurrently.ts";
-import { folderOf, hasFiles, namesFolder } from "./folders.ts";
-import { exportsAt, locationOf, occupied, placesOf, refuseClashes } from "./layout.ts";
+import type { Catalogue } from "./export/catalogue.ts";
+import { Uploads, type Output } from "./export/uploads.ts";
+import { writeSlice } from "./export/write-slice.ts";
+import { hasFiles, namesFolder } from "./folders.ts";
+import {
+  exportedNames,
+  exportsAt,
+  isNested,
+  locationOf,
+  occupied,
+  placesOf,
+  refuseClashes,
+  refuseSharing,
+} from "./layout.ts";
 import { Ledger } from "./ledger.ts";
-import { pathOf, type Place } from "./names.ts";
-import { Publisher, type Output } from "./publish.ts";
+import { nameOf, type Place } from "./names.ts";
+import { Publisher } from "./publish.ts";
 
-/** Exports tables as files. Each slice is one upload, which stays unseen until it is published. */
+/** Encoded rows cannot be cut, which only a file this large does not notice. */
+const SMALLEST_FILE_OF_ENCODED_ROWS = 64 * 1024 * 1024;
+const SAMPLE_RUN = "00000000-000000-000-000000";
+
+/** Exports tables as files. Each is an upload, which stays unseen until it is published. */
 export class FileDestination implements Destination {
   readonly #store: FileStore;
   readonly #format: Format;
   readonly #job: Job;
   readonly #ledger: Ledger;
+  readonly #openCatalogue: (() => Promise<Catalogue>) | undefined;
+  #opened: Promise<Catalogue> | undefined;
 
-  constructor(store: FileStore, format: Format, job: Job, journal: Journal) {
+  constructor(store: FileStore, format: Format, job: Job, journal: Journal, openCatalogue?: () => Promise<Catalogue>) {
+    this.#openCatalogue = openCatalogue;
     this.#store = store;
     this.#format = format;
     this.#job = job;
     this.#ledger = new Ledger(journal);
   }
 
-  async design(tables: Table[]): Promise<Target<Place>[]> {
+  async design(tables: Table[]): Promise<Target[]> {
     const places = placesOf(tables, this.#job, this.#format.extension);
     refuseClashes(places, this.#job);
-    return mapConcurrently([...tables.entries()], ([index, table]) => this.#targetFor(table, places[index]!));
+    const catalogue = await this.#catalogue();
+    const names = exportedNames(tables, this.#job).map(({ name }) => name);
+    if (catalogue) refuseSharing(places, names);
+    return mapConcurrently([...tables.entries()], async ([index, table]) => {
+      const typed = this.#format.typed ? await typedTable(table, { keepsScale: false }) : undefined;
+      const plain = await this.#targetFor(typed?.table ?? table, places[index]!);
+      const target = typed?.finish(plain) ?? plain;
+      return catalogue ? catalogue.design(target, names[index]!) : target;
+    });
   }
 
   async reach(): Promise<void> {
-    await hasFiles(this.#store, folderOf(this.#job.destination.path ?? ""), { shallow: true });
+    await hasFiles(this.#store, commonFolder(this.#job.destination.path ?? ""), { shallow: true });
   }
 
   async explain(load: Load): Promise<Explanation> {
-    return (await import("./explain.ts")).explainExport(this.#store, this.#job, load);
+    return (await import("./explain.ts")).explainExport(this.#store, this.#job, load, await this.#catalogue());
   }
 
   prepare(load: Load): Promise<void> {
@@ -57,34 +85,25 @@ export class FileDestination implements Destination {
   }
 
   async write(load: Load, slice: Slice, input: SliceInput): Promise<Receipt<Output>> {
+    const uploads = new Uploads(this.#store, this.#ledger, load.generation, input.bufferBytes);
+    const { layout = {} } = this.#job.destination;
     const target = load.targets[slice.table]!;
-    const columns = target.columns.filter((column) => column !== null);
-    const md5 = createHash("md5");
-    let rowsWritten = 0;
-    const rows = tap(input.rows, ({ rowCount }) => (rowsWritten += rowCount));
-    const bytes = tap(
-      this.#format.encode(columns, rows, {
-        encoding: target.encoding,
-        reject: (row) => (rowsWritten--, input.reject(row)),
-      }),
-      (chunk) => md5.update(chunk),
-    );
-
-    const upload = await this.#store.begin(pathOf(target.detail as Place, load.runId, slice));
     try {
-      // Before any data flows, since not every store can list its uploads.
-      await this.#ledger.add({ generation: load.generation, upload });
-      const staged = await this.#store.stage(upload, bytes, { bufferBytes: input.bufferBytes });
-      return { ...slice, ...(await input.tally()), rowsWritten, output: { staged, md5: md5.digest("hex") } };
+      await writeSlice(
+        { runId: load.runId, slice, target, format: this.#format, layout, uploads, traits: this.#store.traits },
+        input,
+      );
+      const { files } = uploads;
+      const rowsWritten = files.reduce((sum, { rows = 0 }) => sum + rows, 0);
+      return { ...slice, ...(await input.tally()), rowsWritten, output: { files } };
     } catch (error) {
-      // The first error is the one to report, and `discard` tries again.
-      await this.#store.abort(upload).catch(() => {});
+      await uploads.abort();
       throw error;
     }
   }
 
-  publish(load: Load, publication: Publication): Promise<Step<{ files: PublishedFile[] }>> {
-    return new Publisher(this.#store, this.#job, this.#ledger, load).publish(publication);
+  async publish(load: Load, publication: Publication): Promise<Step<{ files: PublishedFile[] }>> {
+    return new Publisher(this.#store, this.#job, this.#ledger, load).publish(publication, await this.#catalogue());
   }
 
   /** A file store has no transaction in which to rule a publish out, so one that has begun rolls forward. */
@@ -96,15 +115,29 @@ export class FileDestination implements Destination {
     return this.#abortUploads(Infinity);
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.#store.close();
-    return Promise.resolve();
+    (await this.#opened?.catch(() => undefined))?.close();
+  }
+
+  #catalogue(): Promise<Catalogue> | undefined {
+    return (this.#opened ??= this.#openCatalogue?.());
   }
 
   async #targetFor(table: Table, place: Place): Promise<Target<Place>> {
-    const { duplicates } = this.#job.destination;
+    const { duplicates, layout: { fileBytes = Infinity } = {} } = this.#job.destination;
     const singleWrite = "file" in place;
     const address = await this.#store.address(locationOf(place));
+    const sample = singleWrite
+      ? place.file
+      : place.folder + nameOf(place, SAMPLE_RUN, { table: 0, split: 0, sequence: 1 }, 1) + place.extension;
+    const objection = this.#store.objectionTo(sample);
+    if (objection)
+      throw new FerrylineError(
+        "invalid",
+        `The export cannot be written in ${address}: ${objection}. Change the path or fileName.`,
+      );
+    const looksAtRows = !singleWrite && (isNested(place) || fileBytes < SMALLEST_FILE_OF_ENCODED_ROWS);
     const isOccupied = (await exportsAt(this.#store, place)).length > 0;
     if (isOccupied && (duplicates === "abandon" || (duplicates === "append" && singleWrite))) {
       throw occupied("invalid", place, address);
@@ -116,7 +149,7 @@ export class FileDestination implements Destination {
       name: address,
       address,
       columns: table.columns,
-      encoding: this.#format.encodingFor?.(table),
+      encoding: looksAtRows ? undefined : this.#format.encodingFor?.(table),
       singleWrite,
       wipes: isOccupied && duplicates === "replace",
       notes: this.#format.notesOn?.(table) ?? [],
@@ -126,12 +159,5 @@ export class FileDestination implements Destination {
 
   async #abortUploads(beforeGeneration: number): Promise<void> {
     await mapConcurrently(await this.#ledger.uploads(beforeGeneration), (upload) => this.#store.abort(upload));
-  }
-}
-
-async function* tap<T>(items: AsyncIterable<T>, see: (item: T) => unknown): AsyncIterable<T> {
-  for await (const item of items) {
-    see(item);
-    yield item;
   }
 }

@@ -2,15 +2,30 @@ import type { Explanation, Finding } from "../../contracts/check.ts";
 import type { Load, Target } from "../../contracts/destination.ts";
 import type { FileStore } from "../../contracts/file-store.ts";
 import type { Job } from "../../job/job.ts";
+import type { Catalogue } from "./export/catalogue.ts";
 import { folderOf } from "./folders.ts";
 import { locationOf, markerPath, md5Folder } from "./layout.ts";
-import type { Place } from "./names.ts";
+import type { Parts, Place } from "./names.ts";
 
-export async function explainExport(store: FileStore, job: Job, { targets }: Load): Promise<Explanation> {
+export async function explainExport(
+  store: FileStore,
+  job: Job,
+  { targets }: Load,
+  catalogue?: Catalogue,
+): Promise<Explanation> {
   const marker = markerPath(job);
   const isOneFile = targets.length === 1 && targets[0]!.singleWrite;
   return {
-    findings: await writability(store, "destination", foldersOf(job, targets)),
+    findings: [
+      ...(await writability(store, "destination", foldersOf(job, targets))),
+      ...(catalogue
+        ? targets.map((target): Finding => ({
+            status: "unproven",
+            about: "destination",
+            message: catalogue.explain(target),
+          }))
+        : []),
+    ],
     statements: [],
     atomicity: [
       isOneFile
@@ -21,7 +36,7 @@ export async function explainExport(store: FileStore, job: Job, { targets }: Loa
         ? ["With no successMarker, a reader cannot tell when all are there."]
         : []),
     ],
-    targets: targets.map((target) => ({ action: actionOn(target, job), limits: [] })),
+    targets: targets.map((target) => ({ action: actionOn(target, job) + layoutOf(target), limits: [] })),
   };
 }
 
@@ -29,6 +44,15 @@ function actionOn({ singleWrite, wipes }: Target, { destination: { duplicates } 
   if (singleWrite) return wipes ? "replaces the file" : "a new file";
   if (wipes) return "parts that replace an earlier export";
   return duplicates === "append" ? "parts beside any earlier export" : "new parts";
+}
+
+function layoutOf({ detail, columns }: Target): string {
+  const { partitionBy, valueColumns } = detail as Partial<Parts>;
+  const names = (indexes: number[]): string => indexes.map((index) => columns[index]!.name).join(", ");
+  return (
+    (partitionBy ? `, in folders by ${names(partitionBy)}` : "") +
+    (valueColumns ? `, with a file for each value of ${names(valueColumns)}` : "")
+  );
 }
 
 function foldersOf(job: Job, targets: Target[]): string[] {

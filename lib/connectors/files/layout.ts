@@ -1,20 +1,49 @@
 import { FerrylineError, type ErrorKind } from "../../contracts/errors.ts";
 import type { FileStore } from "../../contracts/file-store.ts";
 import type { Table } from "../../contracts/schema.ts";
+import { commonFolder, TABLE_NAME } from "../../job/export-layout.ts";
 import type { Job } from "../../job/job.ts";
-import { filesIn, folderOf, isFolder } from "./folders.ts";
-import { runIdOfPart, stemsOf, type Place } from "./names.ts";
+import { invalid } from "../../job/mistakes.ts";
+import { renamed } from "../../job/tables.ts";
+import { columnRoles } from "./export/column-roles.ts";
+import { isFolder } from "./folders.ts";
+import { isPartition } from "./hive.ts";
+import { escapeCharacter, runIdOfPart, runIdOfValue, stemsOf, valuesFolder, type Parts, type Place } from "./names.ts";
 
 export function placesOf(tables: Table[], job: Job, extension: string): Place[] {
-  const { path = "", table } = job.destination;
+  const { path = "", layout = {} } = job.destination;
+  const stems = stemsOf(exportedNames(tables, job));
+  const namesTables = path.includes(TABLE_NAME);
+  const filled = (text: string, stem: string): string => text.split(TABLE_NAME).join(stem);
   if (!isFolder(path)) {
-    if (tables.length === 1) return [{ file: path }];
-    const message = `${tables.length} tables cannot go into the one file ${path}. Name a folder, ending in "/".`;
-    throw new FerrylineError("invalid", message);
+    if (tables.length === 1 || namesTables) return stems.map((stem) => ({ file: filled(path, stem) }));
+    const fix = 'Name a folder, ending in "/", or put ${tableName} in the name.';
+    throw new FerrylineError("invalid", `${tables.length} tables cannot go into the one file ${path}. ${fix}`);
   }
-  const hasSubfolders = tables.length > 1 || job.source.tables !== undefined;
-  const stems = stemsOf(table !== undefined && !hasSubfolders ? [{ name: table }] : tables);
-  return stems.map((stem) => ({ folder: hasSubfolders ? `${path}${stem}/` : path, stem, extension }));
+
+  const { folderPerTable = hasSeveralTables(tables, job) && !namesTables, fileName = TABLE_NAME } = layout;
+  if (tables.length > 1 && !folderPerTable && !namesTables && !fileName.includes(TABLE_NAME)) {
+    throw invalid("destination.fileName", "is the same for all the tables of one folder. Put ${tableName} in it.");
+  }
+  const roles = columnRoles(tables, layout);
+  return stems.map((stem, index) => ({
+    folder: filled(path, stem) + (folderPerTable ? `${stem}/` : ""),
+    // Engines skip a file whose name begins so.
+    stem: filled(fileName, stem).replace(/^[_.]/, escapeCharacter),
+    extension,
+    ...roles[index],
+  }));
+}
+
+/** What the tables are called in the destination. */
+export function exportedNames(tables: Table[], job: Job): Pick<Table, "name" | "schema">[] {
+  const { table: name } = job.destination;
+  if (name !== undefined && !hasSeveralTables(tables, job)) return [{ name }];
+  return tables.map((table) => ({ name: renamed(job.destination, table).name, schema: table.schema }));
+}
+
+function hasSeveralTables(tables: Table[], { source }: Job): boolean {
+  return tables.length > 1 || source.tables !== undefined;
 }
 
 export function locationOf(place: Place): string {
@@ -22,7 +51,7 @@ export function locationOf(place: Place): string {
 }
 
 export function markerPath({ destination: { path = "", successMarker } }: Job): string | undefined {
-  return successMarker === undefined ? undefined : folderOf(path) + successMarker;
+  return successMarker === undefined ? undefined : commonFolder(path) + successMarker;
 }
 
 export function md5Folder({ destination: { md5Records } }: Job): string | undefined {
@@ -50,15 +79,40 @@ export function refuseClashes(places: Place[], job: Job): void {
   }
 }
 
+/** A catalogue's table is a name and all that is below one folder. */
+export function refuseSharing(places: Place[], names: string[]): void {
+  if (new Set(places.map(locationOf)).size < places.length) {
+    throw invalid("destination.glue", "needs a folder for each table. Set folderPerTable: true.");
+  }
+  const folded = names.map((name) => name.toLowerCase());
+  const twice = folded.find((name, index) => folded.indexOf(name) < index);
+  if (twice !== undefined) throw invalid("destination.glue", `would call two tables ${twice}. Set destination.rename.`);
+}
+
+export function isNested({ partitionBy, valueColumns }: Parts): boolean {
+  return Boolean(partitionBy ?? valueColumns);
+}
+
+/** An empty file that says that sub-folders have parts, which spares any other export from listing a whole bucket. */
+export function nestingNote({ folder, stem }: Parts): string {
+  return `${folder}.${stem}.nested`;
+}
+
 /** What exports of this table have left in its place. A single file does not say which run wrote it. */
 export async function exportsAt(store: FileStore, place: Place): Promise<{ path: string; runId?: string }[]> {
   if ("file" in place) return (await store.stat(place.file)) ? [{ path: place.file }] : [];
-  const parts = [];
-  for await (const { path } of filesIn(store, place.folder)) {
-    const runId = runIdOfPart(place, path);
-    if (runId !== undefined) parts.push({ path, runId });
-  }
-  return parts;
+  const enters = (folder: string): boolean =>
+    valuesFolder(place).startsWith(folder) || folder.slice(place.folder.length, -1).split("/").every(isPartition);
+  const search = async (shallow: boolean): Promise<{ path: string; runId: string }[]> => {
+    const found = [];
+    for await (const { path } of store.list(place.folder, shallow ? { shallow } : { enters })) {
+      if (shallow && path === nestingNote(place)) return search(false);
+      const runId = runIdOfPart(place, path) ?? runIdOfValue(place, path);
+      if (runId !== undefined) found.push({ path, runId });
+    }
+    return found;
+  };
+  return search(!isNested(place));
 }
 
 export function occupied(kind: ErrorKind, place: Place, address: string): FerrylineError {

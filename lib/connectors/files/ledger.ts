@@ -4,9 +4,12 @@ import type { Upload } from "../../contracts/file-store.ts";
 /** How far publishing has come. `opened`: the old marker is gone. `finished`: the new one is there. */
 export type Milestone = "opened" | "finished";
 
-type Entry = { generation: number } & ({ upload: Upload } | { milestone: Milestone });
+/** A call `claims` the removal of the old marker, by an id of its own, and `drops` the claim if it will not remove it. */
+type Entry = { generation: number } & (
+  { uploads: Upload[] } | { milestone: Milestone } | { claims: string } | { drops: string }
+);
 
-/** What an export keeps in the run's journal. */
+/** What an export or a copy keeps in the run's journal. */
 export class Ledger {
   readonly #journal: Journal;
 
@@ -20,14 +23,21 @@ export class Ledger {
 
   async uploads(beforeGeneration: number): Promise<Upload[]> {
     const entries = await this.#entries();
-    return entries.flatMap((entry) => ("upload" in entry && entry.generation < beforeGeneration ? [entry.upload] : []));
+    return entries.flatMap((entry) => ("uploads" in entry && entry.generation < beforeGeneration ? entry.uploads : []));
   }
 
   async milestones(generation: number): Promise<Milestone[]> {
-    const entries = await this.#entries();
-    return entries.flatMap((entry) =>
-      "milestone" in entry && entry.generation === generation ? [entry.milestone] : [],
-    );
+    return (await this.progress(generation)).milestones;
+  }
+
+  /** With the claims that stand. */
+  async progress(generation: number): Promise<{ milestones: Milestone[]; claims: string[] }> {
+    const entries = (await this.#entries()).filter((entry) => entry.generation === generation);
+    const dropped = new Set(entries.flatMap((entry) => ("drops" in entry ? [entry.drops] : [])));
+    return {
+      milestones: entries.flatMap((entry) => ("milestone" in entry ? [entry.milestone] : [])),
+      claims: entries.flatMap((entry) => ("claims" in entry && !dropped.has(entry.claims) ? [entry.claims] : [])),
+    };
   }
 
   async #entries(): Promise<Entry[]> {

@@ -10,11 +10,18 @@ export interface Parts {
   /** What each part's name begins with. */
   stem: string;
   extension: string;
+  /** The columns whose values name the folders, outermost first, and which the files then lack. */
+  partitionBy?: number[];
+  /** The columns whose values are files of their own. */
+  valueColumns?: number[];
 }
+
+/** Engines take nothing below a name that begins with "_" for rows. */
+export const VALUES_FOLDER = "_values/";
 
 /** Leaves room for the rest of a part's name within a file system's 255 bytes. */
 const MAX_STEM_BYTES = 180;
-const AFTER_STEM = /^-(\d{8}-\d{6}-\d{3}-[0-9a-f]+)-\d{5,}(?:-\d+)?$/;
+const AFTER_STEM = /^-(\d{8}-\d{6}-\d{3}-[0-9a-f]+)-\d{5,}(?:-\d+)?(?:_\d+)?(\..*)?$/;
 /** What climbs, hides a file, or is forbidden by some file system; and the escape character itself. */
 const UNSAFE = /^\.|[. ]$|[\p{Cc}/\\%:*?"<>|]/gu;
 
@@ -37,7 +44,11 @@ export function stemsOf(tables: Pick<Table, "name" | "schema">[]): string[] {
 }
 
 function escapeName(name: string): string {
-  return name.replace(UNSAFE, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`);
+  return name.replace(UNSAFE, escapeCharacter);
+}
+
+export function escapeCharacter(character: string): string {
+  return `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`;
 }
 
 function clashTest(names: string[]): (name: string) => boolean {
@@ -47,14 +58,30 @@ function clashTest(names: string[]): (name: string) => boolean {
   return (name) => counts.get(fold(name))! > 1;
 }
 
-export function pathOf(place: Place, runId: string, { split, sequence }: Slice): string {
-  if ("file" in place) return place.file;
-  const number = String(split).padStart(5, "0") + (sequence > 0 ? `-${sequence}` : "");
-  return `${place.folder}${place.stem}-${runId}-${number}${place.extension}`;
+/** Without its extension. `number` counts the files of one slice, from 0. */
+export function nameOf({ stem }: Parts, runId: string, { split, sequence }: Slice, number: number): string {
+  const slice = String(split).padStart(5, "0") + (sequence > 0 ? `-${sequence}` : "");
+  return `${stem}-${runId}-${slice}${number > 0 ? `_${number}` : ""}`;
 }
 
-/** The run that wrote a part of this table; undefined for any other file. */
-export function runIdOfPart({ folder, stem, extension }: Parts, path: string): string | undefined {
-  if (!path.startsWith(folder + stem) || !path.endsWith(extension)) return undefined;
-  return AFTER_STEM.exec(path.slice(folder.length + stem.length, -extension.length))?.[1];
+/** The run that wrote a part of this table, however compressed and partitioned; undefined for any other file. */
+export function runIdOfPart(place: Parts, path: string): string | undefined {
+  const [, runId, extension = ""] = matchName(place, path, /^([^/=]+=[^/]*\/)*$/);
+  return extension.split(".")[1] === place.extension.split(".")[1] ? runId : undefined;
+}
+
+/** The same, for a file that holds one value. */
+export function runIdOfValue(place: Parts, path: string): string | undefined {
+  return matchName({ ...place, folder: valuesFolder(place) }, path, /^$/)[1];
+}
+
+/** One for each format, so that exports of a table in two formats leave each other's values alone. */
+export function valuesFolder({ folder, extension }: Parts): string {
+  return `${folder}${VALUES_FOLDER}${extension.split(".")[1]}/`;
+}
+
+function matchName({ folder, stem }: Parts, path: string, between: RegExp): (string | undefined)[] {
+  const nameAt = path.lastIndexOf("/") + 1;
+  const isPlaced = path.startsWith(folder) && between.test(path.slice(folder.length, nameAt));
+  return (isPlaced && path.startsWith(stem, nameAt) && AFTER_STEM.exec(path.slice(nameAt + stem.length))) || [];
 }

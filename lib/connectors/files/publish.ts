@@ -1,19 +1,17 @@
 import type { Load, Publication, PublishedFile, Receipt, Step } from "../../contracts/destination.ts";
 import { FerrylineError } from "../../contracts/errors.ts";
-import type { FileStore, StagedFile } from "../../contracts/file-store.ts";
-import type { Md5Record } from "../../contracts/report.ts";
+import type { FileStore } from "../../contracts/file-store.ts";
 import type { Job } from "../../job/job.ts";
 import { CONCURRENT_REQUESTS, mapConcurrently } from "./concurrently.ts";
-import { exportsAt, markerPath, md5Folder, occupied } from "./layout.ts";
+import type { Catalogue } from "./export/catalogue.ts";
+import type { ExportedFile, Output } from "./export/uploads.ts";
+import { exportsAt, isNested, nestingNote, occupied } from "./layout.ts";
 import type { Ledger } from "./ledger.ts";
+import { Marker } from "./marker.ts";
+import { writeMd5Records } from "./md5-records.ts";
 import type { Place } from "./names.ts";
 
-export interface Output {
-  staged: StagedFile;
-  md5: string;
-}
-
-type Part = Receipt & { output: Output };
+type Shown = ExportedFile & { table: number };
 type Task = () => Promise<void>;
 
 /** Shows one load's files. It is a fixed list of tasks, each safe to repeat, so a position is a task's number. */
@@ -22,47 +20,61 @@ export class Publisher {
   readonly #job: Job;
   readonly #ledger: Ledger;
   readonly #load: Load;
+  readonly #marker: Marker;
 
   constructor(store: FileStore, job: Job, ledger: Ledger, load: Load) {
     this.#store = store;
     this.#job = job;
     this.#ledger = ledger;
     this.#load = load;
+    this.#marker = new Marker(store, job, ledger, load.generation);
   }
 
-  async publish({ receipts, deadline, from }: Publication): Promise<Step<{ files: PublishedFile[] }>> {
-    const parts = this.#partsToShow(receipts as Part[]);
-    const files = parts.map(({ output: { staged, md5 }, rowsWritten }): PublishedFile => {
-      return { path: staged.path, bytes: staged.size, rows: rowsWritten, md5 };
+  async publish(
+    { receipts, deadline, from }: Publication,
+    catalogue?: Catalogue,
+  ): Promise<Step<{ files: PublishedFile[] }>> {
+    const { values, parts } = this.#filesToShow(receipts as Receipt<Output>[]);
+    const files = [...values, ...parts].map(({ staged, md5, rows = 0 }): PublishedFile => {
+      return { path: staged.path, bytes: staged.size, rows, md5 };
     });
 
-    // Looked for before the ledger is read: a marker seen before publishing opened cannot be this run's own.
-    const marker = markerPath(this.#job);
-    const oldMarker = marker === undefined ? undefined : await this.#store.stat(marker);
     const reached = await this.#ledger.milestones(this.#load.generation);
     if (reached.includes("finished")) return { done: true, files };
-    if (!reached.includes("opened")) await this.#open(oldMarker?.path);
+    if (!reached.includes("opened")) await this.#open();
 
-    const tasks = [...this.#commitTasks(parts), ...this.#replaceTasks(), () => this.#finish(files)];
+    const pathsOf = (table: number): string[] =>
+      parts.flatMap((part) => (part.table === table ? [part.staged.path] : []));
+    const tasks = [
+      ...this.#noteTasks(),
+      // So that no row that shows refers to a file that does not.
+      ...this.#commitTasks(values),
+      ...this.#commitTasks(parts),
+      ...this.#replaceTasks(),
+      ...(catalogue ? this.#load.targets.map((target, table) => () => catalogue.register(target, pathsOf(table))) : []),
+      () => this.#finish(files),
+    ];
     let next = (from as number | undefined) ?? 0;
     do await tasks[next++]!();
     while (next < tasks.length && Date.now() < deadline.soft);
     return next < tasks.length ? { done: false, from: next } : { done: true, files };
   }
 
-  /** Those with rows. An empty table still shows its header. */
-  #partsToShow(receipts: Part[]): Part[] {
-    return this.#load.targets.flatMap((target, table) => {
-      const all = receipts.filter((receipt) => receipt.table === table);
-      const withRows = all.filter(({ rowsWritten }) => rowsWritten > 0);
+  /** The parts with rows. An empty table still shows its header. */
+  #filesToShow(receipts: Receipt<Output>[]): { values: Shown[]; parts: Shown[] } {
+    const all = receipts.flatMap(({ table, output }) => output!.files.map((file) => ({ ...file, table })));
+    const parts = this.#load.targets.flatMap((target, table) => {
+      const own = all.filter((file) => file.table === table && file.rows !== undefined);
+      const withRows = own.filter(({ rows }) => rows! > 0);
       if (target.singleWrite && withRows.length > 1) {
         throw new FerrylineError("refused", `${target.name} arrived in several pieces. Export to a folder instead.`);
       }
-      return withRows.length > 0 ? withRows : all.slice(0, 1);
+      return withRows.length > 0 ? withRows : own.slice(0, 1);
     });
+    return { values: all.filter(({ rows }) => rows === undefined), parts };
   }
 
-  async #open(oldMarker: string | undefined): Promise<void> {
+  async #open(): Promise<void> {
     const { runId, generation, targets } = this.#load;
     if (this.#job.destination.duplicates === "abandon") {
       // Another export may have come since the design, above all when this run was resumed.
@@ -72,18 +84,25 @@ export class Publisher {
       if (taken && (await this.#ledger.milestones(generation)).includes("opened")) return;
       if (taken) throw occupied("refused", taken.detail as Place, taken.address!);
     }
-    if (oldMarker !== undefined) await this.#store.remove([oldMarker]);
-    await this.#ledger.add({ generation, milestone: "opened" });
+    await this.#marker.open();
   }
 
-  #commitTasks(parts: Part[]): Task[] {
+  #noteTasks(): Task[] {
+    return this.#load.targets.flatMap(({ detail }) => {
+      const place = detail as Place;
+      if ("file" in place || !isNested(place)) return [];
+      return [async () => void (await this.#store.put(nestingNote(place), Buffer.alloc(0), "if-absent"))];
+    });
+  }
+
+  #commitTasks(files: Shown[]): Task[] {
     const mode = this.#job.destination.duplicates === "replace" ? "replace" : "if-absent";
-    const commit = async ({ table, output }: Part): Promise<void> => {
+    const commit = async ({ table, staged }: Shown): Promise<void> => {
       const { detail, address } = this.#load.targets[table]!;
-      if (!(await this.#store.commit(output.staged, mode))) throw occupied("refused", detail as Place, address!);
+      if (!(await this.#store.commit(staged, mode))) throw occupied("refused", detail as Place, address!);
     };
-    return Array.from({ length: Math.ceil(parts.length / CONCURRENT_REQUESTS) }, (_, group) => async () => {
-      await mapConcurrently(parts.slice(group * CONCURRENT_REQUESTS, (group + 1) * CONCURRENT_REQUESTS), commit);
+    return Array.from({ length: Math.ceil(files.length / CONCURRENT_REQUESTS) }, (_, group) => async () => {
+      await mapConcurrently(files.slice(group * CONCURRENT_REQUESTS, (group + 1) * CONCURRENT_REQUESTS), commit);
     });
   }
 
@@ -98,15 +117,7 @@ export class Publisher {
   }
 
   async #finish(files: PublishedFile[]): Promise<void> {
-    const { runId, generation } = this.#load;
-    const records = md5Folder(this.#job);
-    if (records !== undefined) {
-      const lines = files.map((file) => `${JSON.stringify({ ...file, runId } satisfies Md5Record)}\n`);
-      await this.#store.put(`${records}${runId}.md5.jsonl`, Buffer.from(lines.join("")), "replace");
-    }
-    const marker = markerPath(this.#job);
-    // Never a second version of it: whatever it triggers would run twice.
-    if (marker !== undefined) await this.#store.put(marker, Buffer.alloc(0), "if-absent");
-    await this.#ledger.add({ generation, milestone: "finished" });
+    await writeMd5Records(this.#store, this.#job, this.#load.runId, files);
+    await this.#marker.finish();
   }
 }

@@ -8,7 +8,7 @@ import { formatToWrite } from "../../formats/formats.ts";
 import type { Job } from "../../job/job.ts";
 import { FileDestination } from "./destination.ts";
 import { exportsAt, locationOf } from "./layout.ts";
-import { runIdOfPart, type Place } from "./names.ts";
+import { runIdOfPart, type Parts, type Place } from "./names.ts";
 import { FileSource } from "./source.ts";
 
 type ExportTable = Table<{ place: Place; own: unknown }>;
@@ -25,14 +25,22 @@ export class FileReadBack implements ReadBack {
     this.#job = job;
   }
 
-  design(tables: Table[]): Promise<Target[]> {
+  async design(tables: Table[]): Promise<Target[]> {
     const destination = { ...this.#job.destination, duplicates: "replace" as const };
-    return new FileDestination(
+    const targets = await new FileDestination(
       this.#store,
       formatToWrite(destination),
       { ...this.#job, destination },
       NO_JOURNAL,
     ).design(tables);
+    // Such a column holds paths, and its values are not read back.
+    return targets.map((target) => {
+      const { valueColumns = [] } = target.detail as Partial<Parts>;
+      return {
+        ...target,
+        columns: target.columns.map((column, index) => (valueColumns.includes(index) ? null : column)),
+      };
+    });
   }
 
   async describe(load: Load, request: CopyRequest): Promise<ExportTable | undefined> {

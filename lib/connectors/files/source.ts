@@ -12,6 +12,7 @@ import { batchOf } from "../../rows/batch.ts";
 import { mapAhead } from "./concurrently.ts";
 import { Alignment, profiled, requireHeader } from "./file-columns.ts";
 import { isFolder } from "./folders.ts";
+import { withPartitionColumns } from "./partition-columns.ts";
 import { preloadIfSmall, rowFilesOf, someOf } from "./row-files.ts";
 import { sampleFiles } from "./sample-files.ts";
 import { Selection } from "./selection.ts";
@@ -146,7 +147,8 @@ export class FileSource implements Source {
   ): Promise<{ reader: FileReader; place: string }> {
     const place = address + path.slice(this.#path.length);
     const file: InputFile = { place, size, read: (start, end) => this.#store.read(path, { version, start, end }) };
-    return { place, reader: await openFile(preload ? await preloadIfSmall(file) : file, this.#options) };
+    const reader = await openFile(preload ? await preloadIfSmall(file) : file, this.#options);
+    return { place, reader: withPartitionColumns(reader, path.slice(this.#path.length)) };
   }
 }
 

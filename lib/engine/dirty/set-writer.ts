@@ -10,7 +10,7 @@ const ROW_CHARACTERS = 128;
 export class SetWriter {
   readonly #generation: GenerationState;
   readonly #set: DirtySet;
-  #pending: KeptRow[] = [];
+  readonly #pending: KeptRow[] = [];
   #characters = 0;
 
   constructor(generation: GenerationState, place: Pick<DirtySet, "table" | "split">) {
@@ -37,10 +37,10 @@ export class SetWriter {
   }
 
   async #flush(): Promise<void> {
-    await this.#generation.dirtyChunk(this.#set.name, this.#set.chunks).create(this.#pending.sort(byOrigin));
-    this.#set.chunks++;
-    this.#pending = [];
+    // More rows may be added while these are being stored.
+    const rows = this.#pending.splice(0).sort(byOrigin);
     this.#characters = 0;
+    await this.#generation.dirtyChunk(this.#set.name, this.#set.chunks++).create(rows);
   }
 }
 

@@ -81,10 +81,20 @@ function ofTexts({ count, bytes, starts, ends }: Vector): [Buffer, Buffer] {
     }
     return ends![one]! - at - (ends![other]! - otherAt);
   };
-  let [least, most] = [0, 0];
+  // The first four bytes, as one number, decide most comparisons.
+  const view = viewOf(bytes);
+  const headOf = (value: number): number =>
+    ends![value]! - starts![value]! < 4 ? NaN : view.getUint32(starts![value]!);
+  let [least, most, leastHead, mostHead] = [0, 0, headOf(0), headOf(0)];
   for (let value = 1; value < count; value++) {
-    if (compare(value, most) > 0) most = value;
-    else if (compare(value, least) < 0) least = value;
+    const head = headOf(value);
+    if (!(head < mostHead) && compare(value, most) > 0) {
+      most = value;
+      mostHead = head;
+    } else if (!(head > leastHead) && compare(value, least) < 0) {
+      least = value;
+      leastHead = head;
+    }
   }
   const copyOf = (value: number): Buffer => Buffer.from(bytes.subarray(starts![value], ends![value]));
   return [copyOf(least), copyOf(most)];

@@ -14,6 +14,7 @@ export function orcFormat({ writing }: FormatOptions): Format {
   return {
     extension: ".orc",
     compresses: true,
+    typed: true,
     encodingFor: columnarEncoding,
     notesOn: textNotes,
     open: async (file) => (await import("./reader.ts")).openOrc(file),

@@ -39,9 +39,10 @@ export async function openOrc(file: InputFile): Promise<FileReader> {
       new FerrylineError("data", `${file.place} has a row of over 64 MB, at or soon after row ${row + 1}.`),
   };
   const columns = read.map(({ column }) => column);
-  return groupReader(file, columns, tail.stripes, (stripe, range, reading) =>
+  const reader = groupReader(file, columns, tail.stripes, (stripe, range, reading) =>
     readStripe(layout, stripe, range, reading),
   );
+  return { ...reader, folderColumns: saved };
 }
 
 function restored({ name, kind, type, shape }: Field, first: Column | undefined): { column: Column; shape: Shape } {

@@ -24,7 +24,7 @@ export interface OrcOptions {
 export async function* writeOrc(
   columns: Column[],
   input: AsyncIterable<Rows>,
-  { reject, encoding, fileBytes }: Encode,
+  { reject, encoding, fileBytes, folderColumns = [] }: Encode,
   { compression, stripeBytes }: OrcOptions,
 ): AsyncIterable<Buffer> {
   const codec = compression === "none" ? undefined : await blockCodec(compression);
@@ -83,7 +83,10 @@ export async function* writeOrc(
       [FOOTER.contentLength]: offset,
       [FOOTER.stripes]: stripes,
       [FOOTER.types]: typesOf(columns),
-      [FOOTER.metadata]: encodeMessage({ [METADATA.name]: SAVED_TYPES, [METADATA.value]: saveTypes(columns) }),
+      [FOOTER.metadata]: encodeMessage({
+        [METADATA.name]: SAVED_TYPES,
+        [METADATA.value]: saveTypes([...columns, ...folderColumns]),
+      }),
       [FOOTER.rows]: rows,
       [FOOTER.statistics]: [rows, ...valueCounts].map((count) =>
         encodeMessage({ [STATISTICS.values]: count, [STATISTICS.hasNull]: Number(count < rows) }),

@@ -12,6 +12,7 @@ export function parquetFormat({ reading, writing }: FormatOptions): Format {
   return {
     extension: ".parquet",
     compresses: true,
+    typed: true,
     encodingFor: columnarEncoding,
     notesOn: textNotes,
     open: async (file) => (await import("./reader.ts")).openParquet(file, reading?.parquet?.binaryAsText ?? false),

@@ -14,7 +14,7 @@ import { readGroup, type ParquetGroup, type Schema } from "./row-group.ts";
 export async function openParquet(file: InputFile, binaryAsText: boolean): Promise<FileReader> {
   requireSeekable(file);
   const footer = await readFooter(file);
-  const { columns, ...schema } = await decoding(file.place, "its footer", () => schemaOf(footer, binaryAsText));
+  const { columns, saved, ...schema } = await decoding(file.place, "its footer", () => schemaOf(footer, binaryAsText));
   let extent = 0;
   const groups = footer.row_groups
     .map((metadata, index): ParquetGroup => ({
@@ -26,10 +26,16 @@ export async function openParquet(file: InputFile, binaryAsText: boolean): Promi
     }))
     .filter(({ start, end }) => start < end);
 
-  return groupReader(file, columns, groups, (group, range, reading) => readGroup(file, schema, group, range, reading));
+  const reader = groupReader(file, columns, groups, (group, range, reading) =>
+    readGroup(file, schema, group, range, reading),
+  );
+  return { ...reader, folderColumns: saved };
 }
 
-function schemaOf(footer: FileMetaData, binaryAsText: boolean): Schema & { columns: Column[] } {
+function schemaOf(
+  footer: FileMetaData,
+  binaryAsText: boolean,
+): Schema & { columns: Column[]; saved: Map<string, Column> } {
   const fields = fieldsOf(footer.schema);
   const meanings = new Map(fields.flatMap(leavesOf).map((leaf) => [leaf, meaningOf(leaf.element, binaryAsText)]));
   // Other programs carry the entry over into files whose columns they have changed.
@@ -46,7 +52,7 @@ function schemaOf(footer: FileMetaData, binaryAsText: boolean): Schema & { colum
     const column = { ...first, nullable: field.definition > 0 };
     return { column, shape: first.type.kind === "year" && shape.kind === "integer" ? { ...shape, digits: 4 } : shape };
   });
-  return { fields, meanings, shapes: read.map(({ shape }) => shape), columns: read.map(({ column }) => column) };
+  return { fields, meanings, saved, shapes: read.map(({ shape }) => shape), columns: read.map(({ column }) => column) };
 }
 
 const NESTED = { type: { kind: "json", storage: "text" }, shape: { kind: "text" } } as const;

@@ -19,7 +19,7 @@ const BOUND_BYTES = 64;
 export async function* writeParquet(
   columns: Column[],
   input: AsyncIterable<Rows>,
-  { reject, encoding, fileBytes }: Encode,
+  { reject, encoding, fileBytes, folderColumns = [] }: Encode,
   { compressor, groupBytes }: { compressor: Compressor; groupBytes?: number },
 ): AsyncIterable<Buffer> {
   const shapes = columns.map(({ type }) => shapeFor(type));
@@ -68,7 +68,7 @@ export async function* writeParquet(
     schema: [{ name: "schema", num_children: columns.length }, ...storages.map(({ element }) => element)],
     num_rows: groups.reduce((sum, group) => sum + group.num_rows, 0n),
     row_groups: groups,
-    key_value_metadata: [{ key: SAVED_TYPES, value: saveTypes(columns) }],
+    key_value_metadata: [{ key: SAVED_TYPES, value: saveTypes([...columns, ...folderColumns]) }],
     // Readers distrust the statistics of a file whose writer they cannot parse from this form.
     created_by: `${CREATOR} version ${manifest.version} (build ${manifest.version})`,
     metadata_length: 0,
