@@ -13,7 +13,7 @@ const LINE_CHARACTERS = 116;
 const CONSISTENCY: Record<Consistency, string> = {
   snapshot: "every row is from one moment.",
   pinned: "every file is read in the version that was planned.",
-  unchanged: "The source is read a second time before publishing, and the run fails if a row has changed.",
+  unchanged: "the source is read a second time before publishing, and the run fails if a row has changed.",
   "per-split": "each split sees its own moment. A row whose split column does not change is read exactly once.",
 };
 

@@ -123,10 +123,16 @@ orc.write_table(pa.table({name: [1] for name in names}), args["folder"] + "/acid
   });
 
   test.each([
-    ["long", /row of over 64 MB.* row 2/],
-    ["list", /row of over 64 MB.* row 1/],
+    ["long", /row of over 64MB.* row 2/],
+    ["list", /row of over 64MB.* row 1/],
     ["acid", /transactional Hive table/],
   ])("%s is refused", (name, message) => expect(readOrc(bytesOf(name))).rejects.toThrow(message));
+
+  test("the limits can be set", async () => {
+    const read = (orc: object) => readOrc(bytesOf("short-zlib-0.12"), { reading: { orc } });
+    await expect(read({ maxDepth: 2 })).rejects.toThrow(/nested over 2 levels/);
+    await expect(read({ maxRecordSize: 10 })).rejects.toThrow(/row of over 10 bytes/);
+  });
 
   test("a file that is cut short anywhere, or is something else, is an error", async () => {
     const bytes = bytesOf("short-zlib-0.12");

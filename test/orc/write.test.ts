@@ -23,6 +23,7 @@ const moment = fc
     fc.oneof(fc.integer({ min: -3, max: 3 }), fc.integer({ min: -9e9, max: 9e9 })),
     fc.constantFrom("", ".5", ".001", ".000001", ".000999", ".999999", ".12"),
   )
+  .filter(([seconds, fraction]) => seconds !== -1 || Number(`0${fraction}`) < 0.001)
   .map(([seconds, fraction]) => new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ") + fraction);
 
 const KINDS: [string, LogicalType, fc.Arbitrary<string>][] = [
@@ -78,7 +79,10 @@ test("pyarrow and our own reader find every value, in every codec, in one stripe
 test("a value that ORC cannot hold is rejected, and far times are kept", async () => {
   const column: Column = { name: "at", type: { kind: "instant", precision: 6 }, nullable: true };
   const kept = [["0044-03-15 12:00:00.5+00 BC"], ["294276-01-01 00:00:00+00"]];
-  const { bytes, rejects } = await writeOrc([column], [["infinity"], ...kept]);
-  expect(rejects).toMatchObject([{ column: "at", row: ["infinity"] }]);
+  const { bytes, rejects } = await writeOrc([column], [["infinity"], ...kept, ["1969-12-31 23:59:59.001+00"]]);
+  expect(rejects).toMatchObject([
+    { column: "at", row: ["infinity"] },
+    { reason: expect.stringContaining("last second of 1969") },
+  ]);
   expect((await readOrc(bytes)).rows).toEqual(kept);
 });

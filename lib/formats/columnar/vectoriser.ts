@@ -13,16 +13,19 @@ import { isFixed, viewOf, widthOf, type Shape, type Vector } from "./vector.ts";
 type Cells = Vector & { starts: Int32Array; ends: Int32Array };
 type Convert = (cells: Cells, misfit: (value: number, problem: string) => void) => Vector;
 
+/** Why the file cannot hold a value that its shape does. */
+export type Check = (values: DataView, at: number) => string | undefined;
+
 /** Takes rows apart into one vector for each column. */
 export class Vectoriser {
   readonly #columns: Column[];
   readonly #converters: Convert[];
 
   /** `shapes` come from `shapeFor`, though `seconds` may stand for `ticks`. */
-  constructor(columns: Column[], shapes: Shape[], encoding?: Encoding) {
+  constructor(columns: Column[], shapes: Shape[], encoding?: Encoding, checks: (Check | undefined)[] = []) {
     this.#columns = columns;
     this.#converters = columns.map((column, index) =>
-      converterFor(column, shapes[index]!, encoding === "postgres-binary" && !column.spelt),
+      converterFor(column, shapes[index]!, encoding === "postgres-binary" && !column.spelt, checks[index]),
     );
   }
 
@@ -68,20 +71,22 @@ function cellsOf({ rowCount, columnCount, bytes, starts: allStarts, ends: allEnd
   return { count, present, bytes, starts, ends };
 }
 
-function converterFor({ type }: Column, shape: Shape, isBinary: boolean): Convert {
-  if (isFixed(shape)) return fixedConverter(widthOf(shape), isBinary ? postgresParser(shape) : textParser(shape));
+function converterFor({ type }: Column, shape: Shape, isBinary: boolean, check?: Check): Convert {
+  if (isFixed(shape))
+    return fixedConverter(widthOf(shape), isBinary ? postgresParser(shape) : textParser(shape), check);
   if (!isBinary && shape.kind === "binary") return fromHex;
   if (isBinary && type.kind === "uuid") return spellUuids;
   if (isBinary && type.kind === "json" && type.storage !== "text") return withoutVersionByte;
   return (cells) => cells;
 }
 
-function fixedConverter(width: number, parse: Parse): Convert {
+function fixedConverter(width: number, parse: Parse, check?: Check): Convert {
   return ({ count, present, bytes, starts, ends }, misfit) => {
     const values = Buffer.allocUnsafe(count * width);
     const output = viewOf(values);
     for (let value = 0; value < count; value++) {
-      const problem = parse(bytes, starts[value]!, ends[value]!, output, value * width);
+      const problem =
+        parse(bytes, starts[value]!, ends[value]!, output, value * width) ?? check?.(output, value * width);
       if (problem !== undefined) misfit(value, problem);
     }
     return { count, present, bytes: values };

@@ -158,10 +158,7 @@ export class ColumnWriter {
       count,
       (value) => secondsOf(value) + Number(isRoundedUp(value)) - EPOCH_SECONDS,
     );
-    // The last second of 1969 rounds up to zero, which readers would not take back. Arrow too counts it backwards.
-    this.#addNumbers(STREAM.secondary, false, count, (value) =>
-      storedNanoseconds(fractionOf(value) - (secondsOf(value) === -1 && isRoundedUp(value) ? 1e9 : 0)),
-    );
+    this.#addNumbers(STREAM.secondary, false, count, (value) => storedNanoseconds(fractionOf(value)));
   }
 }
 

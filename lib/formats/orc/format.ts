@@ -4,7 +4,7 @@ import { columnarEncoding, textNotes } from "../columnar/shapes.ts";
 import type { Format } from "../format.ts";
 import type { FormatOptions } from "../formats.ts";
 
-export function orcFormat({ writing }: FormatOptions): Format {
+export function orcFormat({ reading, writing }: FormatOptions): Format {
   const named = writing?.compression ?? "snappy";
   // ORC's zlib is the same algorithm, in blocks.
   const compression = named === "gzip" ? "deflate" : named;
@@ -17,7 +17,7 @@ export function orcFormat({ writing }: FormatOptions): Format {
     typed: true,
     encodingFor: columnarEncoding,
     notesOn: textNotes,
-    open: async (file) => (await import("./reader.ts")).openOrc(file),
+    open: async (file) => (await import("./reader.ts")).openOrc(file, reading?.orc ?? {}),
     async *encode(columns, rows, encode) {
       const size = writing?.orc?.stripeSize;
       const stripeBytes = size === undefined ? undefined : bytesOf(size);

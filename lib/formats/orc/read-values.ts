@@ -157,6 +157,7 @@ function timestampReader(streams: Streams, shape: FixedShape & { utc: boolean })
     for (let value = 0; value < count; value++) {
       let seconds = numberAt(secondWords, value) + clock.epoch;
       let nanoseconds = nanosecondsOf(numberAt(fractionWords, value));
+      // Arrow counts backwards from the next second.
       if (nanoseconds < 0 || (seconds < 0 && nanoseconds >= ROUNDED_UP_FROM)) seconds--;
       if (nanoseconds < 0) nanoseconds += 1e9;
       seconds += clock.offsetAt(seconds);

@@ -1,24 +1,27 @@
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column } from "../../contracts/schema.ts";
+import type { Reading } from "../../job/format-schema.ts";
 import { decoding, unsupported } from "../columnar/errors.ts";
 import { groupReader, requireSeekable } from "../columnar/groups.ts";
 import { savedTypes } from "../columnar/saved-types.ts";
 import type { Shape } from "../columnar/vector.ts";
 import type { FileReader, InputFile } from "../format.ts";
+import { recordLimitOf } from "../text-options.ts";
 import { rootOf, type Field } from "./fields.ts";
 import { readStripe, type Layout } from "./read-stripe.ts";
 import { readTail } from "./tail.ts";
 import { storageOf } from "./write-types.ts";
 
 const TRANSACTION_COLUMNS = "operation,originalTransaction,bucket,rowId,currentTransaction,row";
-const MOST_RECORD_BYTES = 64 * 1024 * 1024;
-const MOST_DEPTH = 200;
 
-export async function openOrc(file: InputFile): Promise<FileReader> {
+export async function openOrc(file: InputFile, options: NonNullable<Reading["orc"]>): Promise<FileReader> {
+  const { maxDepth = 256 } = options;
+  const limit = recordLimitOf(options);
   requireSeekable(file);
   const tail = await readTail(file);
-  const tooDeep = (): Error => new FerrylineError("data", `${file.place} is nested over ${MOST_DEPTH} levels deep.`);
-  const root = await decoding(file.place, "its footer", () => rootOf(tail.types, MOST_DEPTH, tooDeep));
+  const tooDeep = (): Error =>
+    new FerrylineError("data", `${file.place} is nested over ${maxDepth} levels deep. Raise orc.maxDepth.`);
+  const root = await decoding(file.place, "its footer", () => rootOf(tail.types, maxDepth, tooDeep));
   const fields = root.kind === "struct" ? root.children : [root];
   if (fields.length === 0) throw unsupported(file.place, "has no columns", "Leave it out with source.files.");
   if (fields.map(({ name }) => name).join() === TRANSACTION_COLUMNS) {
@@ -34,9 +37,12 @@ export async function openOrc(file: InputFile): Promise<FileReader> {
     root,
     fields,
     shapes: read.map(({ shape }) => shape),
-    mostRecordBytes: MOST_RECORD_BYTES,
+    mostRecordBytes: limit.bytes,
     tooLong: (row) =>
-      new FerrylineError("data", `${file.place} has a row of over 64 MB, at or soon after row ${row + 1}.`),
+      new FerrylineError(
+        "data",
+        `${file.place} has a row of over ${limit.text}, at or soon after row ${row + 1}. Raise orc.maxRecordSize.`,
+      ),
   };
   const columns = read.map(({ column }) => column);
   const reader = groupReader(file, columns, tail.stripes, (stripe, range, reading) =>

@@ -1,6 +1,7 @@
 import { dateOf, daysSince1970, SECONDS_IN_DAY } from "../columnar/days.ts";
 import { ensure } from "../columnar/errors.ts";
 import { POWERS_OF_TEN } from "../columnar/integers.ts";
+import type { Check } from "../columnar/vectoriser.ts";
 import { EPOCH_SECONDS } from "./specification.ts";
 
 const FIRST_GREGORIAN_DAY = daysSince1970(1582, 10, 15);
@@ -14,6 +15,12 @@ const FURTHEST_SECONDS = 8e12;
 
 /** Writers round a time before 1970 towards zero once it has this many nanoseconds, and readers take that back. */
 export const ROUNDED_UP_FROM = 1_000_000;
+
+/** Such a time would be rounded up to zero, which no reader takes back. Arrow's way round that makes Spark fail. */
+export const refuseLastSecondOf1969: Check = (values, at) =>
+  values.getFloat64(at, true) === -1 && values.getFloat64(at + 8, true) >= ROUNDED_UP_FROM
+    ? "is in the last second of 1969, which ORC has no way to write that all its readers take. Parquet has"
+    : undefined;
 
 /** How a stripe's writer counted time. */
 export interface Clock {

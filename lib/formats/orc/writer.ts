@@ -10,6 +10,7 @@ import { ColumnWriter, type WrittenColumn } from "./column-writer.ts";
 import { BLOCK_BYTES, Output, type Pack } from "./output.ts";
 import { encodeMessage, packed } from "./protobuf.ts";
 import * as orc from "./specification.ts";
+import { refuseLastSecondOf1969 } from "./times.ts";
 import { storageOf } from "./write-types.ts";
 
 /** No program has this number, so readers apply none of their mends for old writers. */
@@ -34,6 +35,7 @@ export async function* writeOrc(
     columns,
     storages.map(({ shape }) => shape),
     encoding,
+    storages.map(({ kind }) => (kind === "timestamp" ? refuseLastSecondOf1969 : undefined)),
   );
   const newWriters = (): ColumnWriter[] => storages.map(({ kind, shape }) => new ColumnWriter(kind, shape, pack));
   const stripes: Uint8Array[] = [];
