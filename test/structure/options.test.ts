@@ -102,7 +102,8 @@ describe.each(SERVERS)("in %s", (engine) => {
     expect(await failureOf({ ...job, perTable: { c: { where: "id < 0" } } })).toMatch(/allowEmpty/);
     expect((await rowsIn(to, "c"))[0]).toHaveLength(4);
 
-    for (const _ of [1, 2]) await succeeds(job);
+    await succeeds(job);
+    await succeeds(job);
     expect([await to.tables(), await rowsIn(to, "c")]).toEqual([["c", "p"], await rowsIn(from, "c")]);
     expect(await foreignKeys(to)).toEqual(await foreignKeys(from));
     await expect(to.query("INSERT INTO c (id, p) VALUES (30, 3)")).rejects.toThrow(/foreign key/);

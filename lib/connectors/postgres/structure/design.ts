@@ -1,3 +1,4 @@
+import type { NativeObject } from "../../../contracts/structure.ts";
 import type { Blueprint, Brief, Designed, Link, Sql } from "../../sql/builder.ts";
 import { nameList, OWN_PREFIX } from "../../sql/names.ts";
 import { isUniqueIn } from "../../sql/structure/blueprints.ts";
@@ -22,7 +23,11 @@ export async function designTables(session: PostgresSession, blueprints: Bluepri
   const { structure, remarks } = brief;
   const replaced = blueprints.filter(({ replaces }) => replaces).map(({ table }) => table);
   if (replaced.length > 0) await refuseUnreplaceable(session, replaced);
-  const prerequisites = await Prerequisites.read(session, structure?.objects ?? new Map(), remarks);
+  const prerequisites = await Prerequisites.read(
+    session,
+    structure?.objects ?? new Map<string, NativeObject>(),
+    remarks,
+  );
   const { version } = session.connection;
   const context: Context = { ...brief, session, version, prerequisites, isNative: structure?.flavour === FAMILY };
   const namers = await schemaNamers(session, blueprints, wishesOf, remarks);
