@@ -1,25 +1,26 @@
-// What the shared MinIO cannot show: it has no KMS, and refuses some of the keys that S3 takes.
+// The shared MinIO has no KMS, and refuses some of the keys that S3 takes, so this starts two more servers.
 import { randomBytes } from "node:crypto";
 import { CreateBucketCommand, HeadObjectCommand, S3Client } from "@aws-sdk/client-s3";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { mapConcurrently } from "../../lib/connectors/files/concurrently.ts";
 import { S3Store } from "../../lib/connectors/s3/store.ts";
+import type { CommitMode } from "../../lib/contracts/file-store.ts";
 import { deadlines, Rig } from "../engine/rig.ts";
 import { startMoto } from "../stack/bed/moto.ts";
 import { freePort, servers } from "../testbed/index.ts";
 import type { Running } from "../testbed/servers/addresses.ts";
 import { startMinio } from "../testbed/servers/minio.ts";
-import { copies, copyJob, digests, digestsIn, folder, MARKER, md5, run, sftp } from "./copying.ts";
-import { collect, putAll, streamOf } from "./harness.ts";
+import { bucket, copies, copyJob, digests, digestsIn, folder, MARKER, md5, run, sftp } from "./copying.ts";
+import { collect, contentsOf, putAll, streamOf } from "./harness.ts";
 
 async function bucketAt(endpoint: string) {
-  const bucket = `test-${randomBytes(6).toString("hex")}`;
+  const name = `test-${randomBytes(6).toString("hex")}`;
   const client = new S3Client({ endpoint, forcePathStyle: true });
-  await client.send(new CreateBucketCommand({ Bucket: bucket }));
-  const store = new S3Store({ bucket, endpoint });
+  await client.send(new CreateBucketCommand({ Bucket: name }));
+  const store = new S3Store({ bucket: name, endpoint });
   onTestFinished(() => (store.close(), client.destroy()));
-  const head = (Key: string) => client.send(new HeadObjectCommand({ Bucket: bucket, Key }));
-  return { store, head, link: { url: `s3://${bucket}`, endpoint }, leftovers: async () => [] };
+  const head = (Key: string) => client.send(new HeadObjectCommand({ Bucket: name, Key }));
+  return { store, head, link: { url: `s3://${name}`, endpoint }, leftovers: async () => [] };
 }
 
 describe("odd keys, on moto", () => {
@@ -54,16 +55,13 @@ describe("odd keys, on moto", () => {
 });
 
 test("more keys than one listing or one pack holds all arrive", async () => {
-  const [from, to] = [await bucketAt(servers.minio.endpoint), await bucketAt(servers.minio.endpoint)];
+  const [from, to] = [await bucket(), await bucket()];
   const names = Array.from({ length: 1001 }, (_, index) => String(index));
   await mapConcurrently(names, (name) => from.store.put(`in/${name}`, Buffer.from(name), "replace"));
   expect(await copies(copyJob(from, to))).toMatchObject({ filesWritten: 1001, splits: { total: 2 } });
   const found = (await collect(to.store.list("out/"))).filter(({ size }) => size > 0);
   expect(found.map(({ path, version }) => [path, version])).toEqual(
     names.sort().map((name) => [`out/${name}`, `"${md5(name)}"`]),
-  );
-  await Promise.all(
-    [from, to].map(({ store }) => store.remove(names.flatMap((name) => [`in/${name}`, `out/${name}`]))),
   );
 });
 
@@ -114,4 +112,23 @@ describe("on a MinIO with a KMS key", () => {
     await copies(copyJob(from, to, { destination: { path: "a.csv", kmsKey: "ours" } }));
     expect(await to.head("a.csv")).toMatchObject({ ServerSideEncryption: "aws:kms" });
   });
+});
+
+test("after the first, a small file is one request that the SDK does not see, whatever its key", async () => {
+  const { store } = await bucket();
+  const put = (path: string, content: string, mode: CommitMode = "if-absent") =>
+    store.put(path, Buffer.from(content), mode, { md5: md5(content), contentType: "text/plain;  a=b" });
+  await put("first", "");
+  const sends = vi.spyOn(S3Client.prototype, "send");
+  onTestFinished(() => sends.mockRestore());
+  const files = {
+    ...Object.fromEntries(["a b", "a+b", "a%20b", "a%2Fb", "d/h#1?x", "naïve", "(it's)*!"].map((name) => [name, name])),
+    empty: "",
+  };
+  for (const [path, content] of Object.entries(files)) expect(await put(path, content)).toBe(true);
+  expect([await put("a b", "x"), await put("a b", "x", { replacing: `"${md5("x")}"` })]).toEqual([false, false]);
+  expect(sends).not.toHaveBeenCalled();
+
+  await expect(store.put("bad", Buffer.from("x"), "replace", { md5: md5("y") })).rejects.toThrow(/BadDigest/);
+  expect(await contentsOf(store)).toEqual({ first: "", ...files });
 });

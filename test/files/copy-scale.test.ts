@@ -7,7 +7,7 @@ import { LocalStore } from "../../lib/connectors/local/store.ts";
 import { advance } from "../../lib/engine/advance.ts";
 import { intercepted } from "../engine/intercept.ts";
 import { deadlines, Rig } from "../engine/rig.ts";
-import { bucket, copies, copyJob, digestsIn, ENDS, folder, MARKER, md5 } from "./copying.ts";
+import { bucket, copies, copyJob, digestsIn, ENDS, folder, MARKER, md5, run } from "./copying.ts";
 import { contentsOf, putAll } from "./harness.ts";
 
 const KEY = { key: "${env:KEY}" };
@@ -131,4 +131,20 @@ test("a million files are planned over many calls, and no stored object holds ma
   expect(await rig.service.status(ref.runId)).toMatchObject({ splits: { total: 1000 }, bytesEstimated: 100_000_000 });
   const stored = readdirSync(rig.home, { recursive: true, encoding: "utf8" });
   expect(Math.max(...stored.map((path) => statSync(join(rig.home, path)).size))).toBeLessThan(300_000);
+});
+
+test("a file that cannot stop halfway and is too long for a worker is refused before anything moves", async () => {
+  class SmallRig extends Rig {
+    override get engine() {
+      const engine = super.engine;
+      return { ...engine, limits: { ...engine.limits, unbrokenBytes: 1000 } };
+    }
+  }
+  const [from, to, rig] = [await folder({ "in/f.gz": randomBytes(2000) }), await folder(), new SmallRig()];
+  rig.environment.KEY = "5a".repeat(32);
+  for (const options of [{ source: { unpack: "gzip" } }, { destination: { compression: "gzip", encrypt: KEY } }]) {
+    expect((await run(copyJob(from, to, options), rig)).error).toMatch(/must move in one go.*Run the job locally/);
+  }
+  expect(await contentsOf(to.store)).toEqual({});
+  await copies(copyJob(from, to), rig);
 });

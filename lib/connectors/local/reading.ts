@@ -9,6 +9,7 @@ import { classify, isMissing } from "./errors.ts";
 const readAt = promisify(read);
 /** Up to here, a trip through the thread pool costs more than the read. */
 const DIRECT_BYTES = 64 * 1024;
+const READ_BYTES = 4 * BATCH_BYTES;
 
 /** `FileStore.read` for a file on this machine. The next chunk is read while the caller works on the last. */
 export async function* readPinned(
@@ -24,7 +25,8 @@ export async function* readPinned(
       if (versionOf(fstatSync(opened, { bigint: true })) !== version) throw changedWhileRead(file);
     };
     if (start >= end) return checkVersion();
-    ahead = chunkAt(opened, start, end);
+    // The caller may want no more than a header.
+    ahead = chunkAt(opened, start, Math.min(end, start + BATCH_BYTES));
     for (let position = start; ahead;) {
       const chunk: Buffer = await ahead;
       signal.throwIfAborted();
@@ -34,7 +36,7 @@ export async function* readPinned(
       position += chunk.length;
       ahead = position < end ? chunkAt(opened, position, end) : undefined;
       ahead?.catch(() => {});
-      yield chunk;
+      for (let at = 0; at < chunk.length; at += BATCH_BYTES) yield chunk.subarray(at, at + BATCH_BYTES);
     }
   } catch (error) {
     throw isMissing(error) ? changedWhileRead(file) : classify(error, "read", file);
@@ -45,7 +47,7 @@ export async function* readPinned(
 }
 
 async function chunkAt(descriptor: number, position: number, end: number): Promise<Buffer> {
-  const length = Math.min(end - position, BATCH_BYTES);
+  const length = Math.min(end - position, READ_BYTES);
   const buffer = Buffer.allocUnsafeSlow(length);
   if (length <= DIRECT_BYTES) return buffer.subarray(0, readSync(descriptor, buffer, 0, length, position));
   return buffer.subarray(0, (await readAt(descriptor, buffer, 0, length, position)).bytesRead);
