@@ -226,3 +226,23 @@ it.each(["t.csv", "parts/"])("reads the export %s back", async (path) => {
     { kind: "changed", key: { id: "3" }, columns: [{ name: "a", source: "three", destination: "threw" }] },
   ]);
 });
+
+it.each([
+  ["t.tsv", {}],
+  ["t.csv.gz", { header: false, delimiter: "||", nullText: "NULL", encoding: "utf-16le" }],
+])("reads %s back as it was written: %j", async (path, csv) => {
+  const from = await databaseWith("postgres", `${KEYED}; ${ROWS}; INSERT INTO t VALUES (5, ' 1,5; ', 'NULL')`);
+  const job = await loaded({
+    source: { link: from.url, table: "t" },
+    destination: { link: `${tempFolder()}/`, path, csv },
+  });
+  expect(await job.table()).toMatchObject({ ...MATCH, destinationRows: 5 });
+});
+
+it("reads a file with the notation and types that its load inferred", async () => {
+  const [path, to] = [join(tempFolder(), "t.csv"), await databaseWith("postgres")];
+  writeFileSync(path, "id;price;day\n1;1,50;01/02/2024\n2;20,25;13/02/2024\n");
+  const job = await loaded({ source: { link: path }, destination: { link: to.url, verify: true } });
+  expect(await to.query("SELECT price, day FROM t WHERE id = 1")).toEqual([["1.50", "2024-02-01"]]);
+  expect(await job.table()).toMatchObject(MATCH);
+});

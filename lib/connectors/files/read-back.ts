@@ -1,9 +1,11 @@
 import type { Journal, Load, Target } from "../../contracts/destination.ts";
+import { FerrylineError } from "../../contracts/errors.ts";
 import type { FileInfo, FileStore, ListOptions } from "../../contracts/file-store.ts";
 import type { CopyRequest, ReadBack } from "../../contracts/read-back.ts";
 import type { Rows } from "../../contracts/rows.ts";
 import type { Table } from "../../contracts/schema.ts";
 import type { Piece, Position, ReadOptions, Sizing, Split } from "../../contracts/source.ts";
+import { csvReadingOf } from "../../formats/csv/read-back.ts";
 import { formatToWrite } from "../../formats/formats.ts";
 import type { Job } from "../../job/job.ts";
 import { FileDestination } from "./destination.ts";
@@ -11,7 +13,13 @@ import { exportsAt, locationOf } from "./layout.ts";
 import { runIdOfPart, type Parts, type Place } from "./names.ts";
 import { FileSource } from "./source.ts";
 
-type ExportTable = Table<{ place: Place; own: unknown }>;
+interface Export {
+  place: Place;
+  /** Those of the columns in its files, for a format that may leave them out. */
+  names: string[];
+}
+
+type ExportTable = Table<Export & { own: unknown }>;
 
 const NO_JOURNAL: Journal = { add: () => Promise.resolve(), entries: () => Promise.resolve([]) };
 
@@ -27,6 +35,12 @@ export class FileReadBack implements ReadBack {
 
   async design(tables: Table[]): Promise<Target[]> {
     const destination = { ...this.#job.destination, duplicates: "replace" as const };
+    if (destination.csv?.escapeFormulas) {
+      throw new FerrylineError(
+        "invalid",
+        "An export with csv.escapeFormulas cannot be verified, because that changes its values.",
+      );
+    }
     const targets = await new FileDestination(
       this.#store,
       formatToWrite(destination),
@@ -44,18 +58,21 @@ export class FileReadBack implements ReadBack {
   }
 
   async describe(load: Load, request: CopyRequest): Promise<ExportTable | undefined> {
-    const place = load.targets[request.table]!.detail as Place;
+    const { columns, detail } = load.targets[request.table]!;
+    const place = detail as Place;
     if ((await exportsAt(this.#store, place)).length === 0) return undefined;
-    const table = (await this.#sourceAt(place).describe())[0]!;
-    return { ...table, whole: undefined, detail: { place, own: table.detail } };
+    const { partitionBy = [] } = detail as Partial<Parts>;
+    const names = columns.flatMap((column, at) => (partitionBy.includes(at) ? [] : (column?.name ?? `unread ${at}`)));
+    const table = (await this.#sourceAt({ place, names }).describe())[0]!;
+    return { ...table, whole: undefined, detail: { place, names, own: table.detail } };
   }
 
   splits(table: ExportTable, sizing: Sizing, options: { from?: Position }): AsyncIterable<Piece<Split>> {
-    return this.#sourceAt(table.detail.place).splits({ ...table, detail: table.detail.own }, sizing, options);
+    return this.#sourceAt(table.detail).splits({ ...table, detail: table.detail.own }, sizing, options);
   }
 
   read(table: ExportTable, split: Split, options: ReadOptions): AsyncIterable<Piece<Rows>> {
-    return this.#sourceAt(table.detail.place).read({ ...table, detail: table.detail.own }, split, options);
+    return this.#sourceAt(table.detail).read({ ...table, detail: table.detail.own }, split, options);
   }
 
   close(): Promise<void> {
@@ -63,8 +80,9 @@ export class FileReadBack implements ReadBack {
     return Promise.resolve();
   }
 
-  #sourceAt(place: Place): FileSource {
-    const { format, compression, csv } = this.#job.destination;
+  #sourceAt({ place, names }: Export): FileSource {
+    const { format, compression } = this.#job.destination;
+    const csv = csvReadingOf(this.#job.destination, names);
     return new FileSource(showingOnly(this.#store, place), { format, compression, csv, path: locationOf(place) });
   }
 }
