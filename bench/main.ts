@@ -12,7 +12,7 @@ import { features } from "./features.ts";
 import { fileContests, fileCopies } from "./files.ts";
 import { MANY_TABLES, manyTables } from "./many-tables.ts";
 import { merges } from "./merges.ts";
-import { parquetExport, parquetLoad } from "./parquet.ts";
+import { parquetExport } from "./parquet.ts";
 import { fillMariadb, paths, postgresFingerprint, type Bed, type Outcome } from "./paths.ts";
 import { ferryline, psql, shell, type Timing } from "./shell.ts";
 import { smallTable, tables, type BenchTable } from "./tables.ts";
@@ -112,7 +112,7 @@ async function timePaths(bed: Bed, table: BenchTable): Promise<void> {
 
 async function timeFeatures(bed: Bed): Promise<void> {
   printHead("orders, into PostgreSQL", "feature", "without, s", "with, s", "times as long", "at most");
-  for (const feature of [...features, parquetLoad].filter(isChosen)) {
+  for (const feature of features.filter(isChosen)) {
     if (feature.needsMariadb && !bed.mariadbSource) continue;
     const variants = await feature.set(bed);
     const runs = variants.map(

@@ -1,9 +1,8 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { ensureEnvironment, environmentBin } from "../test/testbed/environments.ts";
-import type { Feature, Variant } from "./features.ts";
-import { postgresFingerprint, type Path } from "./paths.ts";
-import { ferryline, shell } from "./shell.ts";
+import type { Path } from "./paths.ts";
+import { shell } from "./shell.ts";
 
 const PEER = `
 import sys, connectorx, pyarrow.parquet as pq
@@ -37,23 +36,5 @@ export const parquetExport: Path = {
       fingerprint: async () => (await shell(`${python} fingerprint.py parquet`, folder)).stdout,
       expected: String(await postgresSource.query(`SELECT count(*), sum(id), ${lengths} FROM ${name}`)),
     };
-  },
-};
-
-/** Both into a new table. */
-export const parquetLoad: Feature = {
-  name: "Parquet instead of CSV",
-  atMost: 2.5,
-  async set({ folder, postgresSource, postgresTarget }) {
-    const variant = async (file: string): Promise<Variant> => {
-      await ferryline(["copy", postgresSource.url, file, "--table", "orders", "--replace"], folder);
-      return {
-        args: ["copy", file, postgresTarget.url, "--table", "orders"],
-        reset: () => postgresTarget.query("DROP TABLE IF EXISTS orders; CHECKPOINT"),
-        fingerprint: () => postgresFingerprint(postgresTarget, "orders"),
-        expected: await postgresFingerprint(postgresSource, "orders"),
-      };
-    };
-    return [await variant("loaded.csv"), await variant("loaded.parquet")];
   },
 };

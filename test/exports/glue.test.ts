@@ -7,6 +7,7 @@ import {
 } from "@aws-sdk/client-glue";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { startMoto } from "../stack/bed/moto.ts";
+import { resourcesOf, synthesise } from "../stack/bed/synthesise.ts";
 import { databaseWith } from "../support/databases.ts";
 import { failureOf, succeeds } from "../support/run-job.ts";
 import { createBucket, freePort } from "../testbed/index.ts";
@@ -100,4 +101,17 @@ test("a missing database, and a table of other files, are refused before any fil
   expect(await failureOf(job())).toMatch(/lake\.theirs is a table of other files/);
   expect(await failureOf(job({ glue: { database: "pond" } }))).toMatch(/has no database pond/);
   await succeeds(job({ glue: undefined }));
+});
+
+test("the stack may register tables in the databases that it is given, and in no other", () => {
+  const { template } = synthesise(() => ({ glueDatabases: ["Lake"] }));
+  const grants = resourcesOf(template, "AWS::IAM::Policy").flatMap(([id, { Properties }]) => {
+    const { Statement } = Properties.PolicyDocument as { Statement: { Action: string[]; Resource: unknown }[] };
+    return Statement.filter(({ Action }) => Action.includes("glue:CreateTable")).map(({ Resource }) => [
+      /Coordinator|Worker|Janitor|Control/.exec(id)![0],
+      JSON.stringify(Resource).match(/(?<=:)(catalog|database|table)[^"]*/g),
+    ]);
+  });
+  const resources = ["catalog", "database/lake", "table/lake/*"];
+  expect(Object.fromEntries(grants)).toEqual({ Coordinator: resources, Janitor: resources, Control: resources });
 });

@@ -11,6 +11,7 @@ import { databaseWith, insertRows, rowsIn, sorted } from "../support/databases.t
 import { pyarrow } from "../support/pyarrow.ts";
 import { failureOf, succeeds } from "../support/run-job.ts";
 import { createBucket, tempFolder } from "../testbed/index.ts";
+import { loaded, MATCH } from "../verify/support.ts";
 import { filesBelow } from "./support.ts";
 
 const VALUES = [
@@ -190,4 +191,16 @@ test("one file's failure ends the others, and too many values are refused", asyn
   await expect(failing.done).rejects.toThrow("disk full");
   expect(failing.seen.open).toBe(0);
   await expect(partitioning((row) => row, 10_100).done).rejects.toThrow(/over 10000 values of k/);
+});
+
+test.each(["csv", "parquet"])("a %s export in folders, with values as files, can be verified", async (format) => {
+  const database = await databaseWith(
+    "postgres",
+    "CREATE TABLE t (id int PRIMARY KEY, day date, b bytea); INSERT INTO t VALUES (1, '2024-02-29', 'a'), (2, NULL, 'b')",
+  );
+  const destination = { link: `${tempFolder()}/`, format, partitionBy: "day", valueFiles: {} };
+  const job = await loaded({ source: { link: database.url, table: "t" }, destination });
+  expect(await job.table()).toMatchObject(MATCH);
+  await database.query("UPDATE t SET day = '2025-01-01' WHERE id = 2");
+  expect((await job.table()).differences).toMatchObject([{ key: { id: "2" }, columns: [{ name: "day" }] }]);
 });
