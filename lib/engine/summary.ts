@@ -4,7 +4,8 @@ import type { Verification } from "../contracts/verification.ts";
 import { counted } from "../rows/rule.ts";
 import type { Job } from "../job/job.ts";
 import type { Design, HoldRecord, PlannedSplit, Summary } from "../store/records.ts";
-import { VERIFY_PASS, type RunState } from "../store/run-state.ts";
+import type { RunState } from "../store/run-state.ts";
+import { VERIFY_PASS } from "../store/work-state.ts";
 import { filesIn } from "./copy/records.ts";
 import { rowsIn } from "./dirty/sets.ts";
 

@@ -1,6 +1,6 @@
 import type { Side } from "../job/job.ts";
 import type { Design, Pass } from "../store/records.ts";
-import type { WorkState } from "../store/run-state.ts";
+import type { WorkState } from "../store/work-state.ts";
 import type { Turn } from "./turn.ts";
 
 /** What planning and holding need to know. Only a load has targets, and only a pass may read the destination. */

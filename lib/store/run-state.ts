@@ -1,12 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { FileRecord } from "../contracts/copy.ts";
-import type { Journal, Receipt } from "../contracts/destination.ts";
+import type { Journal } from "../contracts/destination.ts";
 import type { FileStore } from "../contracts/file-store.ts";
 import type { SplitRef } from "../contracts/runner.ts";
 import type { Position } from "../contracts/source.ts";
 import type { Verification } from "../contracts/verification.ts";
 import type { Side } from "../job/job.ts";
-import { Entry, Sequence } from "./entry.ts";
+import { Entry, type Sequence } from "./entry.ts";
+import { Folder } from "./folder.ts";
 import { valuesIn } from "./listing.ts";
 import type {
   Claim,
@@ -18,32 +19,13 @@ import type {
   KeptRow,
   Lookups,
   Outcome,
-  Pass,
-  PlanPage,
   Redo,
   Round,
   RunRecord,
   Whereabouts,
 } from "./records.ts";
 import { Scratch } from "./scratch.ts";
-
-abstract class Folder {
-  protected readonly files: FileStore;
-  protected readonly path: string;
-
-  constructor(files: FileStore, path: string) {
-    this.files = files;
-    this.path = path;
-  }
-
-  protected entry<T>(name: string): Entry<T> {
-    return new Entry(this.files, `${this.path}${name}.json`);
-  }
-
-  protected sequence<T>(name: string): Sequence<T> {
-    return new Sequence(this.files, `${this.path}${name}-`);
-  }
-}
+import { PassState, WorkState } from "./work-state.ts";
 
 /** What belongs to one turn of a run. Nothing here affects a later slot. */
 export class SlotState extends Folder {
@@ -86,34 +68,6 @@ export class SlotState extends Folder {
     return path;
   }
 }
-
-/** The splits of a load or of a pass, and how far they have come. */
-export abstract class WorkState extends Folder {
-  readonly pages = this.sequence<PlanPage>("page");
-  readonly #receipts = new Map<string, Receipt>();
-
-  receiptsOf(split: number): Sequence<Receipt> {
-    return this.sequence(`receipts/${split}`);
-  }
-
-  /** In the order of their rows. */
-  async receipts(): Promise<Receipt[]> {
-    const receipts = await valuesIn(this.files, `${this.path}receipts/`, this.#receipts);
-    return receipts.sort((a, b) => a.split - b.split || a.sequence - b.sequence);
-  }
-}
-
-export class PassState extends WorkState {
-  readonly definition = this.entry<Pass>("pass");
-
-  /** What the coordinator has made of the results so far. */
-  progress<T>(): Sequence<T> {
-    return this.sequence("progress");
-  }
-}
-
-/** The pass that reads both ends whole. In a run that only verifies, its progress is the run's. */
-export const VERIFY_PASS = "verify";
 
 /** What belongs to one attempt at the whole load. It carries over to a resume. */
 export class GenerationState extends WorkState {

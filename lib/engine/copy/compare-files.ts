@@ -2,7 +2,7 @@ import type { FileComparison } from "../../contracts/copy.ts";
 import type { Deadline } from "../../contracts/destination.ts";
 import type { Difference, Verification } from "../../contracts/verification.ts";
 import type { Design } from "../../store/records.ts";
-import { VERIFY_PASS } from "../../store/run-state.ts";
+import { VERIFY_PASS } from "../../store/work-state.ts";
 import type { Fold } from "../passes/folds.ts";
 import { runPass } from "../passes/run-pass.ts";
 import type { Turn } from "../turn.ts";

@@ -1,7 +1,8 @@
 import type { Deadline } from "../../contracts/destination.ts";
 import type { TableVerification, Verification } from "../../contracts/verification.ts";
 import type { Design } from "../../store/records.ts";
-import { VERIFY_PASS, type GenerationState } from "../../store/run-state.ts";
+import type { GenerationState } from "../../store/run-state.ts";
+import { VERIFY_PASS } from "../../store/work-state.ts";
 import { readSets } from "../dirty/reading.ts";
 import { runPass, type Passed } from "../passes/run-pass.ts";
 import { mappedTable } from "../pipeline.ts";
