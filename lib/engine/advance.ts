@@ -59,7 +59,7 @@ async function step(turn: Turn, deadline: Deadline): Promise<Advance | Pace> {
 async function goOn(turn: Turn, deadline: Deadline): Promise<Advance | Pace> {
   const { generation } = turn;
   if (!(await runBefore(turn, deadline))) return "waiting";
-  if (turn.job.source.startMarker && !(await generation.design.get())) {
+  if (turn.job.source.startMarker && !turn.job.verification && !(await generation.design.get())) {
     // An earlier run that is rolled forward consumes its marker.
     await discardEarlierRuns(turn, deadline);
     const waiting = await awaitMarker(turn);

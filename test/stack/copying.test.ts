@@ -3,6 +3,9 @@ import { afterAll, beforeAll, expect, it } from "vitest";
 import type { FileRecord } from "../../lib/contracts/copy.ts";
 import type { JobFile } from "../../lib/index.ts";
 import { bucket, copyJob, digests, digestsIn, MARKER } from "../files/copying.ts";
+import { putAll } from "../files/harness.ts";
+import { ftpStore, plainSftpStore } from "../support/server-stores.ts";
+import { fileListener, webServer } from "../support/web-server.ts";
 import { startStack, type StackBed } from "./bed/index.ts";
 
 let stack: StackBed;
@@ -28,4 +31,25 @@ it("copies files on the stack, one of them over several invocations, and verifie
 
   stack.lambda.setEnvironment({});
   expect((await stack.cli("verify", job)).json).toMatchObject({ error: null, verification: { matches: true } });
+});
+
+it("waits for a marker in a Wait state, and copies from SFTP to FTP by a list on HTTP", async () => {
+  const [from, to] = [await plainSftpStore(), await ftpStore()];
+  const { url } = await webServer(fileListener({ list: "a" }, {}));
+  const withSecret = async ({ link: { password, ...link } }: typeof from) => ({
+    link: { ...link, secret: await stack.secret(password as string) },
+  });
+  const source = { startMarker: { name: "ok", wait: "10m" }, list: { link: `${url}/list` } };
+  await putAll(from.store, { "in/a": "1", "in/b": "2" });
+
+  const command = stack.start([
+    "run",
+    stack.jobFile(copyJob(await withSecret(from), await withSecret(to), { source }) as JobFile),
+  ]);
+  const runId = (await command.runId)!;
+  await expect.poll(() => stack.executions.statesEntered(runId), { timeout: 60_000 }).toContain("Wait to plan");
+  await putAll(from.store, { "in/ok": "" });
+
+  expect((await command.finished).json).toMatchObject({ error: null, filesWritten: 1 });
+  expect(await digestsIn(to)).toEqual({ ...digests({ a: "1" }), ...MARKER });
 });

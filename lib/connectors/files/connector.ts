@@ -39,7 +39,7 @@ export function fileConnector(openStore: (link: OpenLink) => FileStore): Connect
       const { paths, list, startMarker, onlyNew, snapshot, md5Suffix } = job.source;
       const [store, reading] = [openStore(link), readingOf(link, job)];
       if (!(paths ?? list ?? startMarker ?? onlyNew ?? snapshot ?? md5Suffix)) return reading.open(reading.show(store));
-      return new SelectedSource(store, job.source, reading, { memory, openFiles: openFiles! });
+      return new SelectedSource(store, job, reading, { memory, openFiles: openFiles! });
     },
     destination,
     async readBack(link, job) {

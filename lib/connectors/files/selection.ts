@@ -5,6 +5,7 @@ import type { SelectionOptions } from "../../job/selection.ts";
 import { mapAhead } from "./concurrently.ts";
 import { folderOf, isFolder, namesFolder } from "./folders.ts";
 import { comparePaths } from "./paths.ts";
+import { someOf } from "./row-files.ts";
 import { checkEmptyFile } from "./selecting/checksums.ts";
 import type { FileList } from "./selecting/list-file.ts";
 import type { LoadedFiles } from "./selecting/loaded-files.ts";
@@ -56,6 +57,7 @@ export class Selection {
   readonly #filter: NameFilter;
   /** Set once a file was left out for its time, or for an earlier run. To find no other is then no mistake. */
   #hasPassedOver = false;
+  readonly #oddities = new Set<string>();
 
   constructor(store: FileStore, options: Options, aids?: SelectionAids) {
     this.roots = options.paths ?? [options.path ?? ""];
@@ -108,6 +110,14 @@ export class Selection {
     );
   }
 
+  /** What the user should know about the listings so far. */
+  async notes(): Promise<string[]> {
+    if (this.#oddities.size === 0) return [];
+    const { path = "" } = this.#options;
+    const names = someOf([...this.#oddities].map((oddity) => oddity.slice(path.length)));
+    return [`These in ${await this.#store.address(path)} are not files or real folders, and were skipped: ${names}.`];
+  }
+
   async *#candidates(root: string, list: FileList | undefined, after: string | undefined): AsyncIterable<FileInfo> {
     const isAhead = (path: string): boolean => after === undefined || comparePaths(path, after) > 0;
     const isWanted = (path: string): boolean => this.#filter.takes(path.slice(folderOf(root).length));
@@ -120,7 +130,8 @@ export class Selection {
 
     let last = isAhead(root) ? undefined : after;
     const enters = (folder: string): boolean => this.#filter.enters(folder.slice(root.length));
-    for await (const file of this.#store.list(root, { after: last, enters })) {
+    const onOddity = (path: string): void => void (isWanted(path) && this.#oddities.add(path));
+    for await (const file of this.#store.list(root, { after: last, enters, onOddity })) {
       // Going on after a path would then lose files, or take them twice.
       if (last !== undefined && comparePaths(file.path, last) <= 0) throw unordered(await this.#store.address(root));
       last = file.path;

@@ -52,6 +52,7 @@ export class FileSource implements Source {
     if (files.length === 0) throw await this.#selection.noFiles();
     const { columns, first, notes } = await sampleFiles(files, (file, options) => this.#open(address, file, options));
     await requireDateFormats(this.#options, columns, address);
+    notes.push(...(await this.#selection.notes()));
     if (hidden.length > 0) notes.push(`Hidden files in ${address} were skipped: ${someOf(hidden)}.`);
     const table: Table<TableDetail> = {
       name: isFolder(this.#path) ? posix.basename(this.#path || address) : partsOfName(this.#path).stem,

@@ -2,11 +2,9 @@ import { posix } from "node:path";
 import { PassThrough, Readable } from "node:stream";
 import type { OpenLink } from "../../contracts/connector.ts";
 import { BATCH_BYTES } from "../../rows/batch.ts";
-import { changedWhileRead } from "../files/store-errors.ts";
 import type { FolderEntry } from "../files/walk.ts";
-import { confirmedChunks, watched } from "../remote/chunks.ts";
+import { confirmation, confirmedChunks, watched } from "../remote/chunks.ts";
 import { absolutePath, addressOn, endpointOf, type Endpoint } from "../remote/endpoint.ts";
-import { failureTo } from "../remote/errors.ts";
 import type { Facts, Session, Span } from "../remote/session.ts";
 import { sizeIn } from "../remote/versions.ts";
 import { classify, isUnavailable } from "./errors.ts";
@@ -64,13 +62,7 @@ export class FtpSession implements Session {
   }
 
   async *read(path: string, { version, start, end }: Span): AsyncIterable<Buffer> {
-    const confirm = async (isWhole: boolean): Promise<void> => {
-      const found = await this.stat(path);
-      if (!found || found.size < end || (version ?? found.version) !== found.version) {
-        throw changedWhileRead(this.place(path));
-      }
-      if (!isWhole) throw failureTo("read", this.place(path), ["transient", "the server ended the file early"]);
-    };
+    const confirm = confirmation(this, path, end, version);
     const length = end - start;
     if (length > BATCH_BYTES || length <= 0) await confirm(true);
     if (length <= 0) return;

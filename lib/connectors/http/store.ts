@@ -6,7 +6,7 @@ import type { OpenLink } from "../../contracts/connector.ts";
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { FileInfo, FileStore, ReadRange, StoreTraits } from "../../contracts/file-store.ts";
 import { changedWhileRead } from "../files/store-errors.ts";
-import { confirmedChunks } from "../remote/chunks.ts";
+import { confirmedChunks, endedEarly } from "../remote/chunks.ts";
 import { failureTo } from "../remote/errors.ts";
 import { bodyOf, discard, HttpClient, type Response } from "./client.ts";
 import { classify, diagnoseStatus } from "./errors.ts";
@@ -100,7 +100,7 @@ export class HttpStore implements FileStore {
       const confirm = (isWhole: boolean): void => {
         if (digests && "whole" in pin && (isHead ? digests.head !== pin.head : digests.whole !== pin.whole))
           throw changed();
-        if (!isWhole) throw failureTo("read", this.#place(path), ["transient", "the server ended the file early"]);
+        if (!isWhole) throw endedEarly(this.#place(path));
       };
       const stream = digests ? until(digests.of(body), isHead ? HEAD_BYTES : Infinity) : body;
       const drains = digests !== undefined || status === PARTIAL || end === pin.size;

@@ -1,4 +1,7 @@
 import { BATCH_BYTES } from "../../rows/batch.ts";
+import { changedWhileRead } from "../files/store-errors.ts";
+import { failureTo } from "./errors.ts";
+import type { Session } from "./session.ts";
 
 export interface Slicing {
   /** How many bytes to drop first. */
@@ -33,6 +36,26 @@ export async function* confirmedChunks(stream: AsyncIterable<Buffer>, slicing: S
   }
   await slicing.confirm(left === 0);
   if (held > 0) yield Buffer.concat(pieces);
+}
+
+/** For a server that tells a file's version only apart from its bytes. */
+export function confirmation(
+  session: Session,
+  path: string,
+  end: number,
+  version?: string,
+): (isWhole: boolean) => Promise<void> {
+  return async (isWhole) => {
+    const found = await session.stat(path);
+    if (typeof found !== "object" || found.size < end || (version ?? found.version) !== found.version) {
+      throw changedWhileRead(session.place(path));
+    }
+    if (!isWhole) throw endedEarly(session.place(path));
+  };
+}
+
+export function endedEarly(place: string): Error {
+  return failureTo("read", place, ["transient", "the server ended the file early"]);
 }
 
 /** Keeps the failure of data that a driver consumes, since the driver would report it as its own. */

@@ -1,7 +1,7 @@
 import { BATCH_BYTES } from "../../rows/batch.ts";
 import { changedWhileRead } from "../files/store-errors.ts";
 import type { FolderEntry } from "../files/walk.ts";
-import { confirmedChunks } from "../remote/chunks.ts";
+import { confirmation, confirmedChunks } from "../remote/chunks.ts";
 import { failureTo } from "../remote/errors.ts";
 import type { Facts, Session, Span, WriteRequest } from "../remote/session.ts";
 import type { Requests } from "./requests.ts";
@@ -60,7 +60,7 @@ export class HdfsSession implements Session {
         const { pathSuffix: name, type } = status;
         if (type === "DIRECTORY") entries.push({ name: `${name}/` });
         // A file lists itself, with no name.
-        else if (type === "FILE" && name !== "") entries.push({ name, describe: () => factsOf(status) });
+        else if (name !== "") entries.push({ name, describe: () => (type === "FILE" ? factsOf(status) : undefined) });
       }
       if (page.DirectoryListing.remainingEntries === 0) return entries;
       startAfter = statuses.at(-1)!.pathSuffix;
@@ -74,13 +74,7 @@ export class HdfsSession implements Session {
   }
 
   async *read(path: string, { version, start, end }: Span): AsyncIterable<Buffer> {
-    const confirm = async (isWhole: boolean): Promise<void> => {
-      const found = await this.stat(path);
-      if (typeof found !== "object" || found.size < end || (version ?? found.version) !== found.version) {
-        throw changedWhileRead(this.place(path));
-      }
-      if (!isWhole) throw failureTo("read", this.place(path), ["transient", "the server ended the file early"]);
-    };
+    const confirm = confirmation(this, path, end, version);
     const length = end - start;
     if (length > BATCH_BYTES || length <= 0) await confirm(true);
     if (length <= 0) return;

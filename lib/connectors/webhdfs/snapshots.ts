@@ -14,9 +14,10 @@ export class HdfsSnapshots implements Snapshots {
   }
 
   async folderFor(source: string): Promise<string> {
-    for (let folder = source; ; folder = folderOf(folder.slice(0, -1))) {
+    // The root says that it allows snapshots even where it does not.
+    if (source === "") return source;
+    for (let folder = source; folder !== ""; folder = folderOf(folder.slice(0, -1))) {
       if ((await statusOf(this.#requests, folder))?.snapshotEnabled) return folder;
-      if (folder === "") break;
     }
     const fix = `Have an administrator run: hdfs dfsadmin -allowSnapshot /${source}`;
     throw new FerrylineError("refused", `${this.#requests.place(source)} allows no snapshots. ${fix}`);

@@ -38,6 +38,8 @@ export interface StackBed {
   jobFile(job: JobFile): string;
   /** A link for a job. A database's password goes into Secrets Manager. */
   link(to: Database | Bucket): Promise<{ url: string; secret?: string; endpoint?: string }>;
+  /** Puts a text into Secrets Manager, and answers its name. */
+  secret(text: string): Promise<string>;
   stop(): Promise<void>;
 }
 
@@ -73,6 +75,11 @@ async function assemble(props: FerrylineProps, stops: (() => Promise<void>)[]): 
 
   const folder = tempFolder();
   const secrets = new SecretsManagerClient({ endpoint: moto });
+  const secret = async (SecretString: string): Promise<string> => {
+    const Name = `ferryline/${randomUUID()}`;
+    await secrets.send(new CreateSecretCommand({ Name, SecretString }));
+    return Name;
+  };
   const start: StackBed["start"] = <Json>([name, ...args]: string[], extra = {}) => {
     const command = startCommand<Json>([name!, "--stack", STACK_NAME, ...args], { ...environment, ...extra }, folder);
     stops.push(async () => void command.process.kill("SIGKILL"));
@@ -94,10 +101,9 @@ async function assemble(props: FerrylineProps, stops: (() => Promise<void>)[]): 
     },
     async link(to) {
       if ("endpoint" in to) return { url: `s3://${to.name}`, endpoint: to.endpoint };
-      const secret = `ferryline/${randomUUID()}`;
-      const SecretString = JSON.stringify({ username: new URL(to.url).username, password: to.password });
-      await secrets.send(new CreateSecretCommand({ Name: secret, SecretString }));
-      return { url: to.urlWithoutPassword, secret };
+      const login = JSON.stringify({ username: new URL(to.url).username, password: to.password });
+      return { url: to.urlWithoutPassword, secret: await secret(login) };
     },
+    secret,
   };
 }

@@ -56,7 +56,8 @@ export class CopySource implements Source {
     };
     const estimatedBytes = found.reduce((sum, { file }) => sum + file.size, 0);
     const name = roots.length === 1 ? roots[0]! : `${roots[0]} and ${roots.length - 1} more`;
-    return [{ name, files, columns: [], key: [], estimatedBytes, pinned: true, encodings: [], notes: [], detail: {} }];
+    const notes = await this.#selection.notes();
+    return [{ name, files, columns: [], key: [], estimatedBytes, pinned: true, encodings: [], notes, detail: {} }];
   }
 
   splits(table: Table, sizing: Sizing, options: { held: boolean; from?: Position }): AsyncIterable<Piece<Split>> {

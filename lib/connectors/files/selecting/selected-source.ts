@@ -15,7 +15,7 @@ import type {
   Source,
   Split,
 } from "../../../contracts/source.ts";
-import type { Link, SourceOptions } from "../../../job/job.ts";
+import type { Job, Link, SourceOptions } from "../../../job/job.ts";
 import { batchOf } from "../../../rows/batch.ts";
 import { mapConcurrently } from "../concurrently.ts";
 import { folderOf } from "../folders.ts";
@@ -53,6 +53,7 @@ interface SelectedTable extends Table {
 export class SelectedSource implements Source {
   readonly #store: FileStore;
   readonly #options: SourceOptions;
+  readonly #isVerifying: boolean;
   readonly #reading: FileReading;
   readonly #surroundings: Surroundings;
   readonly #aids: SelectionAids;
@@ -60,9 +61,10 @@ export class SelectedSource implements Source {
   #frozen: View | undefined;
   #marker: MarkerState | undefined;
 
-  constructor(store: FileStore, options: SourceOptions, reading: FileReading, surroundings: Surroundings) {
+  constructor(store: FileStore, { source, verification }: Job, reading: FileReading, surroundings: Surroundings) {
     this.#store = store;
-    this.#options = options;
+    this.#options = source;
+    this.#isVerifying = verification !== undefined;
     this.#reading = reading;
     this.#surroundings = surroundings;
     let list: Promise<FileList> | undefined;
@@ -82,7 +84,7 @@ export class SelectedSource implements Source {
   async describe(): Promise<SelectedTable[]> {
     const { startMarker, onlyNew, snapshot, paths } = this.#options;
     // The marker is looked at before the files that it announces.
-    if (startMarker && !this.#marker) await this.awaited();
+    if (startMarker && !this.#marker && !this.#isVerifying) await this.awaited();
     const { seen, obstacle } = this.#marker ?? {};
     const outcome = startMarker?.ifMissing === "skip" ? "move nothing" : "fail";
     const warning =
