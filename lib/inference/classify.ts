@@ -1,20 +1,11 @@
 // Runs on every cell of a typed column, so the usual forms are told on the bytes, and only the others make a string.
 import type { Profile } from "../contracts/untyped.ts";
+import { CAPITAL_T, CAPITAL_Z, DATE_LENGTH, HYPHEN, LOWER_CASE_BIT, PLUS, POINT, SPACE, ZERO } from "../rows/ascii.ts";
 import { isPlainDate, isPlainTime } from "../rows/time-bytes.ts";
 import { readDate } from "./date-spellings.ts";
 import { readNumber } from "./number-spellings.ts";
 import * as is from "./traits.ts";
 
-const SPACE = 0x20;
-const PLUS = 0x2b;
-const MINUS = 0x2d;
-const DOT = 0x2e;
-const ZERO = 0x30;
-const CAPITAL_T = 0x54;
-const CAPITAL_Z = 0x5a;
-const LOWER_CASE_BIT = 0x20;
-
-const DATE_LENGTH = "2024-02-29".length;
 const LONGEST_SPELLING = 48;
 const LARGEST_INTEGER = "9223372036854775807";
 const MONTH_INITIALS = [...Buffer.from("jfmasond")];
@@ -33,7 +24,7 @@ export function addValue(profile: Profile, bytes: Buffer, start: number, end: nu
 }
 
 function plainNumber(profile: Profile, bytes: Buffer, start: number, end: number): number {
-  const first = bytes[start] === MINUS ? start + 1 : start;
+  const first = bytes[start] === HYPHEN ? start + 1 : start;
   let at = first;
   while (at < end && (bytes[at]! ^ ZERO) < 10) at++;
   const digits = at - first;
@@ -43,15 +34,15 @@ function plainNumber(profile: Profile, bytes: Buffer, start: number, end: number
   let scale = 0;
 
   if (at < end) {
-    if (bytes[at++] !== DOT || (scale = end - at) === 0) return 0;
+    if (bytes[at++] !== POINT || (scale = end - at) === 0) return 0;
     while (at < end && (bytes[at]! ^ ZERO) < 10) at++;
     if (at < end) return 0;
     if (bytes[end - 1] === ZERO) traits |= scale === 1 ? is.POINT_ZERO : is.TRAILING_ZERO;
     // Its digits and scale are known only once the column's decimal mark is.
     if (scale === 3 && digits <= 3 && !beginsWithZero) return traits | is.POINT_OR_GROUP;
     traits |= is.POINT;
-  } else if (digits >= LARGEST_INTEGER.length) {
-    if (digits > LARGEST_INTEGER.length || bytes.toString("latin1", first, end) > LARGEST_INTEGER) traits |= is.WIDE;
+  } else if (digits >= 19) {
+    if (digits > 19 || bytes.toString("latin1", first, end) > LARGEST_INTEGER) traits |= is.WIDE;
   }
   if (beginsWithZero && first > start && isZero(bytes, first, end)) traits |= is.OTHER;
   if (digits > profile.digits) profile.digits = digits;
@@ -61,23 +52,26 @@ function plainNumber(profile: Profile, bytes: Buffer, start: number, end: number
 }
 
 function isZero(bytes: Buffer, start: number, end: number): boolean {
-  while (start < end && (bytes[start] === ZERO || bytes[start] === DOT)) start++;
+  while (start < end && (bytes[start] === ZERO || bytes[start] === POINT)) start++;
   return start === end;
 }
 
 function plainMoment(bytes: Buffer, start: number, end: number): number {
   const afterDate = start + DATE_LENGTH;
-  if (end < afterDate || !isPlainDate(bytes, start, afterDate)) return 0;
+  if (end < afterDate || bytes[start + 4] !== HYPHEN || !isPlainDate(bytes, start, afterDate)) return 0;
   if (end === afterDate) return is.DATE;
   if (bytes[afterDate] !== SPACE && bytes[afterDate] !== CAPITAL_T) return 0;
-  const isUtc = (at: number): boolean => bytes[at] === PLUS && bytes[at + 1] === ZERO && bytes[at + 2] === ZERO;
   let zoneLength = 0;
   if (bytes[end - 1] === CAPITAL_Z) zoneLength = 1;
-  else if (isUtc(end - 3)) zoneLength = 3;
-  else if (isUtc(end - 6) && bytes.toString("latin1", end - 3, end) === ":00") zoneLength = 6;
+  else if (isUtc(bytes, end - 3)) zoneLength = 3;
+  else if (isUtc(bytes, end - 6) && bytes.toString("latin1", end - 3, end) === ":00") zoneLength = 6;
   if (!isPlainTime(bytes, afterDate + 1, end - zoneLength, 6)) return 0;
   const isCanonical = bytes[afterDate] === SPACE && (zoneLength === 0 || zoneLength === 3);
   return (zoneLength === 0 ? is.TIMESTAMP : is.INSTANT) | (isCanonical ? 0 : is.STANDARD);
+}
+
+function isUtc(bytes: Buffer, at: number): boolean {
+  return bytes[at] === PLUS && bytes[at + 1] === ZERO && bytes[at + 2] === ZERO;
 }
 
 function boolean(bytes: Buffer, start: number, end: number): number {

@@ -1,16 +1,6 @@
 // Accepts canonical dates and times without making a string. Whatever is in doubt is left to the full rules.
+import { COLON, DATE_LENGTH, HYPHEN, MAX_FRACTION_LENGTH, PLUS, POINT, SPACE, TIME_LENGTH, ZERO } from "./ascii.ts";
 import { daysInMonth } from "./calendar.ts";
-
-const SPACE = 0x20;
-const PLUS = 0x2b;
-const HYPHEN = 0x2d;
-const POINT = 0x2e;
-const ZERO = 0x30;
-const COLON = 0x3a;
-
-const DATE_LENGTH = "2024-02-29".length;
-const TIME_LENGTH = "23:59:59".length;
-const MAX_FRACTION_LENGTH = ".999999".length;
 
 /** Larger than any field when the bytes are not two digits. */
 function twoDigits(bytes: Buffer, at: number): number {

@@ -19,7 +19,7 @@ test.each<[string, string | Buffer, object?]>([
   ["a blank row from Excel", CLEAN.replace("\n2", "\n,,,\n2").replaceAll("\n", "\r\n")],
   ["a delimiter after every line", eachLine((line) => `${line},`)],
   ["a delimiter after every row", eachLine((line) => (line.startsWith("id") ? line : `${line},`))],
-  ["a space after each delimiter", CLEAN.replaceAll(",", ", ")],
+  ["a space after each delimiter", CLEAN.replaceAll(",", ", ").replace(" Bo", '"Bo"')],
   ["every field in quotes", eachLine((line) => `"${line.replaceAll(",", '","')}"`)],
   ["a German Excel's", "\ufeffid;name;amount;due_on\r\n1;Zoë;1.234,50;14.03.2024\r\n2;Bo;;02.01.2024\r\n"],
   ["an American Excel's", 'id,name,amount,due_on\r\n1,Zoë,"1,234.50",3/14/2024\r\n2,Bo,,1/2/2024\r\n'],

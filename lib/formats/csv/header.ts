@@ -136,13 +136,15 @@ function isSpaced(bytes: Buffer, { dialect: { delimiter }, records, at }: Readin
     .flatMap((record) => (record.filled > 1 ? bytes.toString("latin1", record.start, record.end) : []));
   const isSpacedLine = (line: string): boolean =>
     line
-      .replace(/"[^"]*"/g, "_")
+      .replace(/"[^"]*"/g, " _")
       .trimEnd()
       .split(delimiter)
       .every(
         (field, index, { length }) => index === 0 || field.startsWith(" ") || (field === "" && index === length - 1),
       );
-  return lines.length > 1 && !delimiter.includes(" ") && lines.every(isSpacedLine);
+  return (
+    lines.length > 1 && lines[0]!.includes(`${delimiter} `) && !delimiter.includes(" ") && lines.every(isSpacedLine)
+  );
 }
 
 function named(

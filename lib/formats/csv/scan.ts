@@ -35,7 +35,6 @@ export interface Scan {
 
 /** Follows every block. It stops both searches, which therefore need no test for the end, even a word at a time. */
 const SENTINEL = Buffer.from('\n"\0\0\0\0');
-const QUOTES = fourOf(QUOTE);
 
 /** Filled by each scan and copied out at its exact size, which is not known beforehand. */
 const scratch = { starts: new Int32Array(0), ends: new Int32Array(0), rowStarts: new Float64Array(0) };
@@ -50,7 +49,7 @@ export function scan(chunks: Buffer[], { delimiter, columnCount }: Shape, isLast
   const length = padded.length - SENTINEL.length;
   const bytes = padded.subarray(0, length);
   const words = wordsOf(padded);
-  const delimiters = fourOf(delimiter);
+  const [delimiters, quotes] = [fourOf(delimiter), fourOf(QUOTE)];
   const allUtf8 = isUtf8(isLast ? bytes : withoutLastCharacter(bytes));
   const escapedCells: number[] = [];
   const badRecords: BadRecord[] = [];
@@ -75,7 +74,7 @@ export function scan(chunks: Buffer[], { delimiter, columnCount }: Shape, isLast
         let escaped = false;
         for (;;) {
           let marks;
-          while ((marks = marksEqual(words.getInt32(at, true), QUOTES)) === 0) at += 4;
+          while ((marks = marksEqual(words.getInt32(at, true), quotes)) === 0) at += 4;
           at += firstMarked(marks);
           if (at >= length) break records;
           if (padded[at + 1] !== QUOTE) break;
