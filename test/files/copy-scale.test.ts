@@ -148,3 +148,19 @@ test("a file that cannot stop halfway and is too long for a worker is refused be
   expect(await contentsOf(to.store)).toEqual({});
   await copies(copyJob(from, to), rig);
 });
+
+test("many records are written in pages, all before the marker", async () => {
+  const [from, to, rig] = [await folder(), await folder(), hurriedRig()];
+  await putAll(from.store, Object.fromEntries(Array.from({ length: 51 }, (_, index) => [`in/${index}`, ""])));
+  const ref = await rig.start(copyJob(from, to, { destination: { md5Records: { path: "audit/" } } }));
+  // With no time, each file is a slice, and each slice's records are a chunk.
+  await rig.stage(ref);
+  await rig.advance(ref);
+  const lineCounts = async () =>
+    Object.entries(await contentsOf(to.store)).flatMap(([path, text]) =>
+      path.startsWith("audit/") ? text.split("\n").length - 1 : [],
+    );
+  expect([await lineCounts(), await to.store.stat("out/_SUCCESS")]).toEqual([[50], undefined]);
+  expect(await rig.finish(ref)).toMatchObject({ status: "succeeded" });
+  expect(await lineCounts()).toEqual([50, 1]);
+});

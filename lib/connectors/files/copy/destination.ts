@@ -8,9 +8,10 @@ import { mapConcurrently } from "../concurrently.ts";
 import { folderOf, hasFiles, isFolder, namesFolder } from "../folders.ts";
 import { refuseClashes } from "../layout.ts";
 import { Ledger } from "../ledger.ts";
+import { Marker } from "../marker.ts";
 import { removeLeftovers } from "./leftovers.ts";
 import { namedAsFile, Places, refuseMisfit, taken, type CopyDetail } from "./places.ts";
-import { finishCopy, openCopy } from "./publish.ts";
+import { finishCopy } from "./publish.ts";
 
 /** The destination of a byte-for-byte copy. Files show one by one as workers move them; publishing adds the marker. */
 export class CopyDestination implements Destination {
@@ -63,7 +64,7 @@ export class CopyDestination implements Destination {
   }
 
   prepare({ generation }: Load): Promise<void> {
-    return openCopy(this.#store, this.#job, new Ledger(this.#journal), generation);
+    return new Marker(this.#store, this.#job, new Ledger(this.#journal), generation).open();
   }
 
   write(): never {

@@ -6,7 +6,7 @@ import type { Job } from "../../../job/job.ts";
 import { counted } from "../../../rows/rule.ts";
 import { writability } from "../explain.ts";
 import { folderOf } from "../folders.ts";
-import { markerPath, md5Folder } from "../layout.ts";
+import { md5Folder } from "../layout.ts";
 import { Places, type CopyDetail } from "./places.ts";
 
 const DUPLICATES: Record<string, string> = {
@@ -17,7 +17,7 @@ const DUPLICATES: Record<string, string> = {
 
 export async function explainCopy(store: FileStore, job: Job, target: Target, files: FileSet): Promise<Explanation> {
   const { path = "", duplicates } = job.destination;
-  const [marker, records] = [markerPath(job), md5Folder(job)];
+  const [marker, records] = [job.destination.successMarker, md5Folder(job)];
   const folders = records === undefined ? [folderOf(path)] : [...new Set([folderOf(path), records])];
   const amount = `${files.exact ? "" : "at least "}${counted(files.count, "file")}`;
   const proof = store.traits.checksWrites ? "the server checks what it receives" : "read back before it shows";
