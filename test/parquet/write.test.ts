@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -142,4 +143,11 @@ test("saved types carry no SQL", () => {
   expect(restored({ type, native: { family: "mysql", declaration: "int, b int" } })!.native).toBeUndefined();
   expect(restored({ type, native: { family: "postgres", declaration: "text references b" } })!.native).toBeUndefined();
   expect(restored({ type: { kind: "decimal", precision: "1), b int" } })).toBeUndefined();
+});
+
+test("pages that snappy cannot shrink are still snappy to every reader", async () => {
+  const hashes = Array.from({ length: 40_000 }, (_, row) => [createHash("sha256").update(`${row}`).digest("base64")]);
+  const { bytes } = await writeParquet([{ name: "hash", type: { kind: "text" }, nullable: false }], hashes);
+  expect((await readWithPyarrow("parquet", saved(bytes)))[0]!.rows).toEqual(hashes);
+  expect((await readParquet(bytes)).rows).toEqual(hashes);
 });

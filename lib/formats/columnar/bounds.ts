@@ -73,29 +73,30 @@ function ofFloats({ count, bytes }: Vector, width: number): [number, number] | u
 }
 
 function ofTexts({ count, bytes, starts, ends }: Vector): [Buffer, Buffer] {
-  const compare = (one: number, other: number): number => {
-    let at = starts![one]!;
-    let otherAt = starts![other]!;
-    for (; at < ends![one]! && otherAt < ends![other]!; at++, otherAt++) {
-      if (bytes[at] !== bytes[otherAt]) return bytes[at]! - bytes[otherAt]!;
-    }
-    return ends![one]! - at - (ends![other]! - otherAt);
-  };
-  // The first four bytes, as one number, decide most comparisons.
   const view = viewOf(bytes);
-  const headOf = (value: number): number =>
-    ends![value]! - starts![value]! < 4 ? NaN : view.getUint32(starts![value]!);
-  let [least, most, leastHead, mostHead] = [0, 0, headOf(0), headOf(0)];
+  let least = 0;
+  let most = 0;
   for (let value = 1; value < count; value++) {
-    const head = headOf(value);
-    if (!(head < mostHead) && compare(value, most) > 0) {
-      most = value;
-      mostHead = head;
-    } else if (!(head > leastHead) && compare(value, least) < 0) {
-      least = value;
-      leastHead = head;
-    }
+    const start = starts![value]!;
+    const end = ends![value]!;
+    if (compareBytes(view, start, end, starts![most]!, ends![most]!) > 0) most = value;
+    else if (compareBytes(view, start, end, starts![least]!, ends![least]!) < 0) least = value;
   }
   const copyOf = (value: number): Buffer => Buffer.from(bytes.subarray(starts![value], ends![value]));
   return [copyOf(least), copyOf(most)];
+}
+
+function compareBytes(view: DataView, at: number, end: number, otherAt: number, otherEnd: number): number {
+  const shared = at + Math.min(end - at, otherEnd - otherAt);
+  for (; at + 4 <= shared; at += 4, otherAt += 4) {
+    const word = view.getInt32(at);
+    const otherWord = view.getInt32(otherAt);
+    // Flipping the sign bits compares them as unsigned.
+    if (word !== otherWord) return (word ^ (1 << 31)) < (otherWord ^ (1 << 31)) ? -1 : 1;
+  }
+  for (; at < shared; at++, otherAt++) {
+    const difference = view.getUint8(at) - view.getUint8(otherAt);
+    if (difference !== 0) return difference;
+  }
+  return end - at - (otherEnd - otherAt);
 }

@@ -49,7 +49,9 @@ export class Dictionary {
   }
 
   #numberOf(source: DataView, start: number, end: number): number {
-    const [slots, edges, sink] = [this.#slots, this.#edges, this.#sink];
+    const slots = this.#slots;
+    const edges = this.#edges;
+    const sink = this.#sink;
     let slot = hash(source, start, end) & (slots.length - 1);
     for (; slots[slot] !== 0; slot = (slot + 1) & (slots.length - 1), this.#probes++) {
       const entry = slots[slot]! - 1;

@@ -13,6 +13,8 @@ import type { Storage } from "./write-types.ts";
 
 const PAGE_BYTES = 512 * 1024;
 const PAGE_ROWS = 50_000;
+/** After a page that hardly shrank, such as one of hashes, this many are not tried. */
+const PAGES_SPARED = 7;
 const RLE = Encodings.indexOf("RLE");
 
 /** One column of one row group. Its pages are compressed as they fill, and kept until the group ends. */
@@ -22,6 +24,7 @@ export class ChunkWriter {
   readonly #bounds: Bounds;
   readonly #dictionary: Dictionary | undefined;
   #usesDictionary: boolean;
+  #spared = 0;
   readonly #encodings = new Set<Encoding>(["PLAIN", "RLE"]);
   /** Of the open page: a byte for each row, and its values or their numbers in the dictionary. */
   readonly #present = new Sink();
@@ -111,9 +114,16 @@ export class ChunkWriter {
     this.#pages.push(...this.#page("DATA_PAGE", { field_5: header }, Buffer.concat(parts)));
   }
 
+  #compress(content: Buffer): Buffer {
+    if (this.#compressor.wrap && content.length > 0 && this.#spared-- > 0) return this.#compressor.wrap(content);
+    const stored = this.#compressor.compress(content);
+    this.#spared = content.length > PAGE_BYTES / 2 && stored.length > 0.9 * content.length ? PAGES_SPARED : 0;
+    return stored;
+  }
+
   /** The fields of the header are those of parquet.thrift, as in pages.ts. */
   #page(type: PageType, header: object, content: Buffer): Buffer[] {
-    const stored = this.#compressor.compress(content);
+    const stored = this.#compress(content);
     const writer = new ByteWriter(64);
     serializeTCompactProtocol(writer, {
       field_1: PageTypes.indexOf(type),

@@ -51,7 +51,9 @@ export function unpack<Output extends Numbers>(bytes: Buffer, at: number, width:
 /** In whole groups of eight. */
 export function pack(values: Numbers, width: number): Buffer {
   const bytes = Buffer.alloc(Math.ceil(values.length / 8) * width);
-  let [at, word, bits] = [0, 0, 0];
+  let at = 0;
+  let word = 0;
+  let bits = 0;
   for (let index = 0; index < values.length; index++) {
     word |= values[index]! << bits;
     for (bits += width; bits >= 8; bits -= 8, word >>>= 8) bytes[at++] = word;
@@ -72,7 +74,7 @@ export function writeHybrid(values: Numbers, width: number): Buffer {
   return Buffer.concat([varint(values.length * 2), value]);
 }
 
-function varint(value: number): Buffer {
+export function varint(value: number): Buffer {
   const bytes = [];
   for (; value >= 0x80; value >>>= 7) bytes.push(value | 0x80);
   return Buffer.from([...bytes, value]);
