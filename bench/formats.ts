@@ -7,6 +7,7 @@ const FORMATS = [
   { name: "gzipped CSV", file: "orders.csv.gz" },
   { name: "Parquet", file: "orders.parquet" },
   { name: "ORC", file: "orders.orc" },
+  { name: "JSON Lines", file: "orders.jsonl" },
 ];
 
 /** The same whatever types a format gives its columns. */

@@ -22,6 +22,8 @@ export interface Notation {
   emptyIsNull?: boolean;
   /** A new table gets the column as text. */
   keepText?: boolean;
+  /** The values are JSON's, and are read as JSON text once the column is given that type. */
+  json?: boolean;
 }
 
 /** On a text column whose source declares no types. Its destination decides what the text stands for. */

@@ -83,6 +83,13 @@ export async function designFor(
   const targets = await (job.lossy
     ? (await import("./lossy.ts")).designWithLosses(job, destination, offered, readStructure)
     : destination.design(offered, readStructure));
+  if (tables.some(({ columns }) => columns.some(({ untyped }) => untyped?.notation.json))) {
+    const { withDocuments } = await import("../inference/documents.ts");
+    const embedsJson = job.destination.format === "json";
+    const typed = tables.map((table, index) => withDocuments(table, mappings[index]!, targets[index]!, embedsJson));
+    if (typed.some((table, index) => table !== tables[index]))
+      return designFor({ engine, job, source, destination }, typed, options);
+  }
   refuseOverlap(tables, targets);
   await refuseMisplacedCopy(engine, job, { tables, targets });
 

@@ -43,6 +43,8 @@ export interface RangeReading {
   reject: RejectRow;
   /** See `ReadOptions.skip`. */
   skip?: (rowCount: number) => void;
+  /** Whether the values of a column with `Notation.json` are wanted as JSON text. */
+  isDocument?: (column: string) => boolean;
 }
 
 export interface Passing extends RangeReading {

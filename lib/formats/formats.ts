@@ -5,6 +5,7 @@ import type { Reading, Writing } from "../job/format-schema.ts";
 import { didYouMean, NOT_AVAILABLE, oneOf } from "../job/mistakes.ts";
 import { csvFormat } from "./csv/format.ts";
 import type { FileReader, Format, InputFile } from "./format.ts";
+import { jsonFormat } from "./json/format.ts";
 import { orcFormat } from "./orc/format.ts";
 import { streamFile } from "./stream-file.ts";
 import { parquetFormat } from "./parquet/format.ts";
@@ -19,6 +20,7 @@ const USUAL_COMPRESSION_RATIO = 4;
 
 const FORMATS: Partial<Record<NonNullable<Reading["format"]>, (options: FormatOptions) => Format>> = {
   csv: csvFormat,
+  json: jsonFormat,
   parquet: parquetFormat,
   orc: orcFormat,
 };
@@ -64,8 +66,8 @@ export function estimatedBytesOf({ path, size }: { path: string; size: number },
 }
 
 /** A pattern for a misspelt column would otherwise leave its dates to be guessed at. */
-export async function requireDateFormats({ csv }: Reading, columns: Column[], place: string): Promise<void> {
-  for (const [name, pattern] of Object.entries(csv?.dateFormats ?? {})) {
+export async function requireDateFormats({ csv, json }: Reading, columns: Column[], place: string): Promise<void> {
+  for (const [name, pattern] of Object.entries((csv ?? json)?.dateFormats ?? {})) {
     const key = `dateFormats.${name}`;
     if (!columns.some((column) => column.name === name)) {
       const names = columns.map((column) => column.name);

@@ -16,7 +16,6 @@ export interface Inference {
 
 const TYPES = new Map<number, LogicalType>([
   [is.BOOLEAN, { kind: "boolean" }],
-  [is.NESTED, { kind: "json", storage: "text" }],
   [is.DATE, { kind: "date" }],
   [is.TIMESTAMP, { kind: "timestamp", precision: 6 }],
   [is.INSTANT, { kind: "instant", precision: 6 }],
@@ -30,7 +29,9 @@ export function inferTypes(table: Table, { keepsScale }: { keepsScale: boolean }
     if (!untyped) return column;
     const guess = guessFor(untyped, keepsScale);
     if (typeof guess === "string") notes.push(`The column ${column.name} is kept as text, because ${guess}.`);
-    if (typeof guess !== "object") return column;
+    // A nested value that comes late makes it a JSON column.
+    if (typeof guess !== "object")
+      return mayNest(untyped) ? { ...column, bounds: boundsOf(is.EVERY_TRAIT & ~is.NESTED) } : column;
     const unusual = is.SPELT | is.EMPTY | (settle(untyped).pointOrGroup === "point" ? 0 : is.POINT_OR_GROUP);
     return { ...column, ...guess, isStandard: guess.bounds && !(guess.bounds.traits & unusual) };
   });
@@ -43,6 +44,10 @@ export function inferTypes(table: Table, { keepsScale }: { keepsScale: boolean }
   return { table: { ...table, columns }, inferred, notes };
 }
 
+function mayNest({ notation, whole }: Untyped): boolean {
+  return !!notation.json && !notation.keepText && !whole;
+}
+
 /** A string says why a column that looks typed is text. */
 function guessFor(
   untyped: Untyped,
@@ -51,6 +56,7 @@ function guessFor(
   const { profile, notation, whole } = untyped;
   if (notation.datePattern) return { type: typeOfPattern(notation.datePattern) };
   const kinds = profile.traits & is.KINDS;
+  if (kinds & is.NESTED && !notation.keepText) return { type: { kind: "json", storage: "text" } };
   if (notation.keepText || kinds === 0 || kinds === is.OTHER) return undefined;
   if (kinds !== is.NUMBER && !TYPES.has(kinds)) {
     return kinds & is.NUMBER

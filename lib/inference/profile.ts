@@ -1,8 +1,9 @@
 import { NULL_CELL, type Batch } from "../contracts/rows.ts";
 import type { LogicalType } from "../contracts/schema.ts";
 import type { Profile } from "../contracts/untyped.ts";
+import { parseNumber, plainText, wholeDigits } from "../rows/exact-number.ts";
 import { addValue } from "./classify.ts";
-import { BOOLEAN, MOST_DIGITS, NESTED, NUMBER, OTHER } from "./traits.ts";
+import { BOOLEAN, EXPONENT, MOST_DIGITS, NESTED, NUMBER, OTHER, POINT } from "./traits.ts";
 
 export function emptyProfile(): Profile {
   return { traits: 0, digits: 0, leastScale: MOST_DIGITS, mostScale: 0 };
@@ -19,7 +20,24 @@ export function profileOf(batch: Batch, column: number, written?: LogicalType["k
     if (isNested) return { ...profile, traits: NESTED };
     addValue(profile, bytes, start, ends[cell]!);
   }
+  if (written === "decimal" && profile.traits & OTHER) return profileOfNumbers(batch, column);
+  if (written === "decimal" && profile.traits & EXPONENT) profile.traits |= POINT;
   if (written === "text" && profile.traits & (NUMBER | BOOLEAN)) profile.traits |= OTHER;
+  return profile;
+}
+
+/** Where every value is known to be a number, `1E5` is no code, and is measured by its digits. */
+function profileOfNumbers({ rowCount, columnCount, bytes, starts, ends }: Batch, column: number): Profile {
+  const profile = emptyProfile();
+  for (let cell = column; cell < rowCount * columnCount; cell += columnCount) {
+    if (starts[cell] === NULL_CELL) continue;
+    const text = bytes.toString("latin1", starts[cell], ends[cell]);
+    const number = /e/i.test(text) ? parseNumber(text) : undefined;
+    const isShort = number && Math.max(wholeDigits(number), number.places) <= MOST_DIGITS;
+    if (isShort) profile.traits |= EXPONENT | POINT;
+    const plain = Buffer.from(isShort ? plainText(number, Math.max(number.places, 0)) : text);
+    addValue(profile, plain, 0, plain.length);
+  }
   return profile;
 }
 

@@ -30,6 +30,18 @@ export function requireHeader(columns: Column[], reader: FileReader, place: stri
   );
 }
 
+/** For `RangeReading.isDocument`. */
+export function documentsAmong(columns: Column[]): ((name: string) => boolean) | undefined {
+  const documents = new Set(columns.filter(({ type }) => type.kind === "json").map(({ name }) => name));
+  if (documents.size === 0) return undefined;
+  const answers = new Map(columns.map(({ name }) => [name, documents.has(name)]));
+  return (name) => {
+    if (!answers.has(name))
+      answers.set(name, columns[placesAmong(columns, [{ ...columns[0]!, name }])[0]!]?.type.kind === "json");
+    return answers.get(name)!;
+  };
+}
+
 /** Puts one file's rows into the table's columns. */
 export class Alignment {
   readonly #columns: Column[];

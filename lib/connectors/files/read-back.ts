@@ -3,10 +3,11 @@ import { FerrylineError } from "../../contracts/errors.ts";
 import type { FileInfo, FileStore, ListOptions } from "../../contracts/file-store.ts";
 import type { CopyRequest, ReadBack } from "../../contracts/read-back.ts";
 import type { Rows } from "../../contracts/rows.ts";
-import type { Table } from "../../contracts/schema.ts";
+import type { Column, Table } from "../../contracts/schema.ts";
 import type { Piece, Position, ReadOptions, Sizing, Split } from "../../contracts/source.ts";
 import { csvReadingOf } from "../../formats/csv/read-back.ts";
 import { formatToWrite } from "../../formats/formats.ts";
+import { comparedAs, EXPORT_READING, readBackAs } from "../../formats/json/read-back.ts";
 import type { Job } from "../../job/job.ts";
 import { FileDestination } from "./destination.ts";
 import { exportsAt, locationOf } from "./layout.ts";
@@ -47,12 +48,15 @@ export class FileReadBack implements ReadBack {
       { ...this.#job, destination },
       NO_JOURNAL,
     ).design(tables);
+    const compared = destination.format === "json" ? comparedAs : (column: Column): Column => column;
     // Such a column holds paths, and its values are not read back.
     return targets.map((target) => {
       const { valueColumns = [] } = target.detail as Partial<Parts>;
       return {
         ...target,
-        columns: target.columns.map((column, index) => (valueColumns.includes(index) ? null : column)),
+        columns: target.columns.map((column, index) =>
+          valueColumns.includes(index) ? null : column && compared(column),
+        ),
       };
     });
   }
@@ -64,6 +68,8 @@ export class FileReadBack implements ReadBack {
     const { partitionBy = [] } = detail as Partial<Parts>;
     const names = columns.flatMap((column, at) => (partitionBy.includes(at) ? [] : (column?.name ?? `unread ${at}`)));
     const table = (await this.#sourceAt({ place, names }).describe())[0]!;
+    if (this.#job.destination.format === "json")
+      table.columns = columns.flatMap((column) => (column ? readBackAs(column) : []));
     return { ...table, whole: undefined, detail: { place, names, own: table.detail } };
   }
 
@@ -83,7 +89,13 @@ export class FileReadBack implements ReadBack {
   #sourceAt({ place, names }: Export): FileSource {
     const { format, compression } = this.#job.destination;
     const csv = csvReadingOf(this.#job.destination, names);
-    return new FileSource(showingOnly(this.#store, place), { format, compression, csv, path: locationOf(place) });
+    return new FileSource(showingOnly(this.#store, place), {
+      format,
+      compression,
+      csv,
+      json: EXPORT_READING,
+      path: locationOf(place),
+    });
   }
 }
 

@@ -10,7 +10,7 @@ import { partsOfName } from "../../job/file-names.ts";
 import type { SourceOptions } from "../../job/job.ts";
 import { batchOf } from "../../rows/batch.ts";
 import { mapAhead } from "./concurrently.ts";
-import { Alignment, profiled, requireHeader } from "./file-columns.ts";
+import { Alignment, documentsAmong, profiled, requireHeader } from "./file-columns.ts";
 import { isFolder } from "./folders.ts";
 import { withPartitionColumns } from "./partition-columns.ts";
 import { preloadIfSmall, rowFilesOf, someOf } from "./row-files.ts";
@@ -171,7 +171,7 @@ async function* rowsOf(
     return;
   }
   survey?.(profiled(reader), place);
-  for await (const rows of reader.read(range, reading)) {
+  for await (const rows of reader.read(range, { ...reading, isDocument: documentsAmong(columns) })) {
     survey?.(profiled(reader, rows), place);
     yield { batch: alignment.align(rows), end: rows.end };
   }

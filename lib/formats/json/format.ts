@@ -1,0 +1,19 @@
+import type { Batch } from "../../contracts/rows.ts";
+import type { Format } from "../format.ts";
+import type { FormatOptions } from "../formats.ts";
+
+export function jsonFormat({ reading, writing }: FormatOptions): Format {
+  return {
+    extension: ".jsonl",
+    typed: true,
+    open: async (file) => (await import("./reader.ts")).openJson(file, reading?.json ?? {}),
+    async *encode(columns, rows, { reject }) {
+      const encoder = new (await import("./encode.ts")).LineEncoder(columns, writing?.json ?? {});
+      for await (const batch of rows as AsyncIterable<Batch>) {
+        const { bytes, rejects } = encoder.encode(batch);
+        for (const rejected of rejects) await reject(rejected);
+        yield bytes;
+      }
+    },
+  };
+}
