@@ -9,6 +9,7 @@ import { ensureEnvironments } from "../test/testbed/environments.ts";
 import { isMariadbInstalled, startMariadb, startMysql } from "../test/testbed/servers/mysql.ts";
 import { startPostgres } from "../test/testbed/servers/postgres.ts";
 import { features } from "./features.ts";
+import { formats } from "./formats.ts";
 import { fileContests, fileCopies } from "./files.ts";
 import { MANY_TABLES, manyTables } from "./many-tables.ts";
 import { merges } from "./merges.ts";
@@ -112,7 +113,7 @@ async function timePaths(bed: Bed, table: BenchTable): Promise<void> {
 
 async function timeFeatures(bed: Bed): Promise<void> {
   printHead("orders, into PostgreSQL", "feature", "without, s", "with, s", "times as long", "at most");
-  for (const feature of features.filter(isChosen)) {
+  for (const feature of [...features, ...formats].filter(isChosen)) {
     if (feature.needsMariadb && !bed.mariadbSource) continue;
     const variants = await feature.set(bed);
     const runs = variants.map(
