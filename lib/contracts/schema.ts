@@ -37,8 +37,11 @@ export type LogicalType =
   | { kind: "instant"; precision: number }
   /** Lower case, with hyphens. */
   | { kind: "uuid" }
-  /** `text` keeps the document as it is. `tree` keeps one value for each key. `doubles` also rounds long numbers. */
-  | { kind: "json"; storage: "text" | "tree" | "doubles" }
+  /**
+   * `text` keeps the document as it is, or with `oneLine` all but its line breaks and the spaces round it. `tree` keeps
+   * one value for each key. `doubles` also rounds long numbers.
+   */
+  | { kind: "json"; storage: "text" | "tree" | "doubles"; oneLine?: boolean }
   /**
    * The system's own text for a type that has no kind here. With `rounds`, the system may change input in ways that
    * cannot be checked. An array or range has its `element`, where those can be; `microseconds` limits any fraction.

@@ -57,6 +57,18 @@ describe("a round trip", () => {
     );
   });
 
+  test("verifies a document that lost its line breaks, and finds one that changed", async () => {
+    const database = await databaseWith(
+      "postgres",
+      String.raw`CREATE TABLE t AS SELECT E' {\n "a": 1\n}\n'::json AS k`,
+    );
+    const path = join(tempFolder(), "t.jsonl");
+    const out = await loaded({ source: table(database), destination: at(path) });
+    expect(await out.table()).toMatchObject(MATCH);
+    writeFileSync(path, readFileSync(path, "utf8").replace("1", "2"));
+    expect(await out.table()).toMatchObject({ matches: false });
+  });
+
   test("from MySQL is equal", async () => {
     const database = await databaseWith(
       "mysql",
@@ -154,7 +166,13 @@ test.each([
 ])("bad lines of %s are dirty rows, with their lines", async (name, pack) => {
   const database = await databaseWith("postgres", "CREATE TABLE t (id int, s text)");
   const path = file(pack('{"id":1}\n\n{"id":2,\n{"id":3,"s":"\\u0000"}\n{"id":1.5}\n{"id":"6","s":6}\n'), name);
-  const { report, dirty } = await runDirty({ source: at(path), destination: table(database), dirty: { limit: 3 } });
+  const copies = `${tempFolder()}/`;
+  const { report, dirty } = await runDirty({
+    source: at(path),
+    destination: table(database),
+    dirty: at(copies, { limit: 3 }),
+  });
+  expect(readFileSync(join(copies, report.runId, "unparsed/t.jsonl"), "utf8")).toBe('{"id":2,\n');
   expect(report).toMatchObject({ status: "succeeded", rowsRead: 5, rowsWritten: 2, rowsDirty: 3 });
   expect(dirty.map(({ file, line }) => `${file}:${line}`).sort()).toEqual(
     [3, 4, 5].map((line) => `file://${path}:${line}`),

@@ -1,5 +1,6 @@
 import type { Rows } from "../../contracts/rows.ts";
 import type { LogicalType } from "../../contracts/schema.ts";
+import { partsOfName } from "../../job/file-names.ts";
 import { isFileLink } from "../../job/link.ts";
 import { batchOf } from "../../rows/batch.ts";
 import { chooseRule } from "../../rows/choose-rule.ts";
@@ -22,13 +23,17 @@ export function* copyFiles({ engine, job, generation }: Turn, design: Design, se
     const chunks = (): AsyncIterable<LocatedRow[]> => readSets(generation, own);
     const table = mappedTable(design, index);
     const stem = stems[index]!;
-    const headings = new Set<string>();
+    /** The extension for the records under each heading. */
+    const headings = new Map<string, string>();
     let hasParsed = false;
 
     async function* reasons(): AsyncIterable<Buffer> {
       for await (const rows of chunks()) {
         hasParsed ||= rows.some(({ row }) => typeof row !== "string");
-        for (const row of rows.filter(isUnparsed)) headings.add(row.heading ?? "");
+        for (const row of rows.filter(isUnparsed)) {
+          const format = job.source.format ?? partsOfName(row.origin?.file ?? "").format;
+          headings.set(row.heading ?? "", format === "json" ? ".jsonl" : ".csv");
+        }
         yield Buffer.from(rows.map((row) => `${JSON.stringify(toDirtyRow(table, row))}\n`).join(""));
       }
     }
@@ -50,8 +55,11 @@ export function* copyFiles({ engine, job, generation }: Turn, design: Design, se
     }
     if (hasParsed) yield { name: `${stem}.csv`, bytes: engine.encodeCsv(written, batches()) };
 
-    for (const [number, heading] of [...headings].entries()) {
-      yield { name: `unparsed/${stem}${number > 0 ? `-${number + 1}` : ""}.csv`, bytes: records(heading, chunks()) };
+    for (const [number, [heading, extension]] of [...headings].entries()) {
+      yield {
+        name: `unparsed/${stem}${number > 0 ? `-${number + 1}` : ""}${extension}`,
+        bytes: records(heading, chunks()),
+      };
     }
   }
 }

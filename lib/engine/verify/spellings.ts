@@ -43,7 +43,7 @@ export function spellingOf({ from, to, binary }: ComparedColumn, side: Side): Sp
     case "native":
       return from.kind === "time" || from.kind === "duration" ? { respell: clock } : {};
     case "json": {
-      if (to.storage === "text") return {};
+      if (to.storage === "text") return to.oneLine ? { respell: onOneLine } : {};
       const isPrint = side === "destination" || (from.kind === "json" && from.storage !== "text");
       const respell: Respell = (bytes, start, end) =>
         isPrint && isCanonicalPrint(bytes, start, end)
@@ -78,6 +78,12 @@ const number: Respell = (bytes, start, end) => {
   // A negative zero, or a year such as 0000.
   return plainNumber(bytes.toString("utf8", start, end));
 };
+
+const onOneLine: Respell = (bytes, start, end) =>
+  bytes
+    .toString("utf8", start, end)
+    .replace(/[\r\n]/g, "")
+    .trim();
 
 const withoutSpaces: Respell = (bytes, start, end) => {
   while (end > start && bytes[end - 1] === SPACE) end--;

@@ -10,11 +10,11 @@ export const EXPORT_READING: JsonReading = {
   maxKeys: 20_000,
 };
 
-/** Arrays are written as JSON, and JSON loses its line breaks, so both are compared as that. */
+/** Arrays are written as JSON, and JSON loses its line breaks. */
 export function comparedAs(column: Column): Column {
   const { name, type, nullable } = column;
   const isJson = type.kind === "json" || (type.kind === "native" && type.items !== undefined);
-  return isJson ? { name, nullable, type: { kind: "json", storage: "text" } } : column;
+  return isJson ? { name, nullable, type: { kind: "json", storage: "text", oneLine: true } } : column;
 }
 
 /** The first records need not show every key. */
