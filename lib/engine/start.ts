@@ -1,5 +1,5 @@
 // What can keep a run from loading anything: a start marker that is not there, or a source with nothing new.
-import { FerrylineError, NothingToDo } from "../contracts/errors.ts";
+import { FerrylineError, NothingToDo, toFailure } from "../contracts/errors.ts";
 import type { Advance } from "../contracts/runner.ts";
 import type { Pace } from "./finalise.ts";
 import { summarise } from "./summary.ts";
@@ -21,7 +21,15 @@ export async function awaitMarker(turn: Turn): Promise<Advance | undefined> {
   const { waitSeconds, ifMissing } = turn.job.source.startMarker!;
   // Taken first, so that the last look comes after the wait's end.
   const waited = (Date.now() - Date.parse((await turn.run.claim(turn.slotNumber).require()).claimedAt)) / 1000;
-  const obstacle = await (await turn.source()).awaited!();
+  const obstacle = await (
+    await turn.source()
+  ).awaited!().catch((error: unknown) => {
+    // By now the source has been reached before, so this is no slip in its address.
+    const { kind, message } = toFailure(error);
+    throw kind === "unreachable" && waited > USUAL_LONGEST_PAUSE_SECONDS
+      ? new FerrylineError("transient", message)
+      : error;
+  });
   if (obstacle === undefined) return undefined;
   if (waited < waitSeconds) return { action: "wait", seconds: pauseSeconds(waited, waitSeconds), reason: obstacle };
 

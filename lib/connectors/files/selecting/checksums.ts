@@ -28,7 +28,7 @@ export async function* withChecksums(
   from: Position | undefined,
   checks: Checks,
 ): AsyncIterable<Piece<Rows>> {
-  const resumed = (from as Partial<Checking> | undefined)?.checking;
+  const resumed = from && Object.hasOwn(from, "checking") ? (from as Checking).checking : undefined;
   const beginning: Checking = { checking: { file: 0, offset: 0 } };
   if (!resumed) for await (const { data, next } of read()) yield { data, next: next ?? beginning };
   for await (const checking of check(checks, resumed ?? beginning.checking)) {
