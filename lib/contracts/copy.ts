@@ -49,7 +49,7 @@ export interface BatchOptions {
   skip: number;
   hold?: Hold;
   /** Awaited for each chunk that comes from the store. */
-  onRead(bytes: number): Promise<void>;
+  onRead: (bytes: number) => Promise<void>;
 }
 
 /**
@@ -82,7 +82,7 @@ export type FileStep<Result> = { result: Result } | { from: Position };
 
 export interface ReceiverOptions {
   /** Asked at each safe place inside a file. */
-  isTimeToStop(): boolean;
+  isTimeToStop: () => boolean;
   /** A larger file may be left halfway. */
   pauseAboveBytes: number;
   signal: AbortSignal;

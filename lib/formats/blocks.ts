@@ -1,3 +1,6 @@
+import { Readable } from "node:stream";
+import { finished } from "node:stream/promises";
+
 export interface Block {
   bytes: Buffer;
   last: boolean;
@@ -38,4 +41,9 @@ export async function* within(
     offset += chunk.length;
     if (wanted.length > 0) yield wanted;
   }
+}
+
+/** For a stream that checks itself as it is read. */
+export function readThrough(chunks: AsyncIterable<Buffer>): Promise<void> {
+  return finished(Readable.from(chunks).resume());
 }

@@ -48,8 +48,8 @@ describe("odd keys, on moto", () => {
     expect(error).toMatch(/^3 files could not be copied/);
     const failed = records.filter(({ outcome }) => outcome === "failed");
     expect(failed.map(({ source }) => source.split("/in/")[1])).toEqual([".", "../up", "d//e"]);
-    const { ".": _dot, "d//e": _double, ...rest } = digests(files, "in/");
-    expect(await digestsIn(to)).toEqual(rest);
+    const held = Object.entries(digests(files, "in/")).filter(([name]) => name !== "." && name !== "d//e");
+    expect(await digestsIn(to)).toEqual(Object.fromEntries(held));
     expect(await collect(to.store.list(""))).toHaveLength(9);
   });
 });

@@ -1,11 +1,11 @@
 import type { FileInfo, FileStore, ReadRange } from "../../contracts/file-store.ts";
-import { within } from "../../formats/blocks.ts";
+import { readThrough, within } from "../../formats/blocks.ts";
 import { decryptFrames, decryptWhole, type SealedFile } from "../../formats/encryption/decrypt.ts";
 import { contentSize, TAG_BYTES } from "../../formats/encryption/frames.ts";
 import { overriding } from "./overriding.ts";
 
 export interface Decryption {
-  key(): Promise<Buffer>;
+  key: () => Promise<Buffer>;
   /** In hex, for files that are one GCM message each. */
   iv?: string;
 }
@@ -39,12 +39,15 @@ export function decrypting(store: FileStore, { key, iv }: Decryption): FileStore
       place: await store.address(path),
       read: (start, end) => store.read(path, { version, start, end: Math.min(end, size) }),
     };
-    if (iv === undefined) return yield* decryptFrames(await key(), file, range);
+    if (iv === undefined) {
+      yield* decryptFrames(await key(), file, range);
+      return;
+    }
 
     const whole = async (): Promise<AsyncIterable<Buffer>> => decryptWhole(await key(), Buffer.from(iv, "hex"), file);
     const identity = `${path}\0${version}`;
     if (!proven.has(identity)) {
-      for await (const _ of await whole());
+      await readThrough(await whole());
       if (proven.size === FILES_REMEMBERED) proven.clear();
       proven.add(identity);
     }

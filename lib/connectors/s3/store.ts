@@ -24,12 +24,13 @@ import type {
   WriteOptions,
 } from "../../contracts/file-store.ts";
 import { forbids } from "../files/commit-mode.ts";
-import { changedWhileRead, uploadLost } from "../files/store-errors.ts";
+import { uploadLost } from "../files/store-errors.ts";
 import { Bucket, type BucketOptions } from "./bucket.ts";
 import { completeUpload } from "./complete.ts";
 import { isMissing, statusOf } from "./errors.ts";
 import { infoOf, listObjects } from "./listing.ts";
 import { checksumOf, uploadParts } from "./parts.ts";
+import { readObject } from "./reading.ts";
 
 /** The metadata by which a repeated commit knows its own object. */
 const TOKEN_KEY = "ferryline-upload";
@@ -72,38 +73,8 @@ export class S3Store implements FileStore {
     return head && infoOf(path, head);
   }
 
-  async *read(path: string, { version, start, end, onContentType }: ReadRange): AsyncIterable<Buffer> {
-    const changed = (): Error => changedWhileRead(this.#bucket.place(path));
-    // A range cannot be empty.
-    if (start >= end) {
-      const head = await this.#head(path);
-      if (head?.ETag !== version) throw changed();
-      if (head.ContentType) onContentType?.(head.ContentType);
-    }
-    const { closing } = this.#bucket;
-    for (let position = start; position < end;) {
-      const from = position;
-      const command = new GetObjectCommand({
-        ...this.#object(path),
-        IfMatch: version,
-        Range: `bytes=${from}-${end - 1}`,
-      });
-      try {
-        const { Body, ETag, ContentLength, ContentType } = await this.#bucket.send(command);
-        if (ContentType) onContentType?.(ContentType);
-        for await (const chunk of Body as AsyncIterable<Buffer>) {
-          if (ETag !== version || ContentLength !== end - from) throw changed();
-          position += chunk.length;
-          yield chunk;
-        }
-        if (position === from) throw changed();
-      } catch (error) {
-        closing.throwIfAborted();
-        if (isMissing(error) || statusOf(error) === 412 || statusOf(error) === 416) throw changed();
-        // A body that was cut, as happens while a slow destination keeps it idle, goes on from where it stopped.
-        if (position === from) throw this.#bucket.classify(error, "read", path);
-      }
-    }
+  read(path: string, range: ReadRange): AsyncIterable<Buffer> {
+    return readObject(this.#bucket, path, range, () => this.#head(path));
   }
 
   get(path: string): Promise<Buffer | undefined> {

@@ -3,6 +3,7 @@ import type { IncomingFile } from "../../../contracts/copy.ts";
 import { FerrylineError, toFailure } from "../../../contracts/errors.ts";
 import type { Archive, ArchiveEntry, PackedFile } from "../../../formats/archives/archive.ts";
 import { gunzipped } from "../../../formats/archives/gzip.ts";
+import { readThrough } from "../../../formats/blocks.ts";
 import type { Job } from "../../../job/job.ts";
 import { climbs, nameOfEntry, Names, packingOf } from "./naming.ts";
 
@@ -39,7 +40,7 @@ export async function openArchive(
       archive = await (await import("../../../formats/archives/tar.ts")).openTarGz(packed(job, file, true));
     } else {
       // A zip file's directory is at its end, and is read out of order.
-      if (job.source.md5Suffix !== undefined) for await (const _ of packed(job, file, true).read(0));
+      if (job.source.md5Suffix !== undefined) await readThrough(packed(job, file, true).read(0));
       archive = await (await import("../../../formats/archives/zip.ts")).openZip(packed(job, file, false));
     }
     const names = new Names();
