@@ -82,7 +82,7 @@ export const layoutOptions = {
   ),
 };
 
-type Written = z.output<z.ZodMiniObject<typeof layoutOptions>>;
+type Written = z.output<z.ZodMiniObject<typeof layoutOptions>> & { encrypt?: unknown };
 
 /** The key of an option that only an export of rows can obey. */
 export function layoutKey(destination: Written, path = ""): string | undefined {
@@ -111,6 +111,8 @@ export async function resolveLayout(
   if (glue && !(resolved.link.url.startsWith("s3:") && (resolved.format === "parquet" || resolved.format === "orc"))) {
     throw invalid("destination.glue", "is for Parquet or ORC in a bucket. Set format and an s3:// link, or remove it.");
   }
+  if (glue && written.encrypt)
+    throw invalid("destination.glue", "would name files that no engine can read. Use kmsKey in place of encrypt.");
   return {
     fileName: fileName && (await resolveFileName(fileName, expand)),
     fileBytes: fileSize === undefined ? undefined : bytesOf(fileSize),

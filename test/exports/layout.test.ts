@@ -67,7 +67,7 @@ const MANY = "CREATE TABLE t AS SELECT g AS id, md5(g::text) AS s FROM generate_
 
 test.each([
   ["csv", 1],
-  ["parquet", 1.2],
+  ["parquet", 1.25],
 ])("%s parts roll over at their size, each whole", async (format, overshoot) => {
   const { database, folder, job } = await exporter(MANY);
   await succeeds(job({ format, fileSize: 100_000 }));

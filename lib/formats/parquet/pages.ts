@@ -93,15 +93,15 @@ export async function* pagesOf(chunk: Chunk): AsyncGenerator<Page, undefined> {
 async function readHeader(bytes: Window): Promise<PageHeader> {
   for (let length = USUAL_HEADER_BYTES; ; length *= 8) {
     const reader = { view: viewOf((await bytes.peek(length)).subarray(0, length)), offset: 0 };
-    let header;
+    let header: unknown;
     try {
-      header = deserializeTCompactProtocol(reader) as unknown as PageHeader;
+      header = deserializeTCompactProtocol(reader);
     } catch {
       ensure(length < Math.min(bytes.remaining, MAX_HEADER_BYTES), "a page's header cannot be read");
       continue;
     }
     await bytes.take(reader.offset);
-    return header;
+    return header as PageHeader;
   }
 }
 

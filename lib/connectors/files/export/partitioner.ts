@@ -17,7 +17,7 @@ export interface Partitioning {
   openFiles: number;
   reject: RejectRow;
   /** Writes rows, which lack the keys, into one or more new files of a folder such as `a=1/b=2/`. */
-  write(folder: string, rows: AsyncIterable<Rows>, reject: RejectRow): Promise<void>;
+  write(this: void, folder: string, rows: AsyncIterable<Rows>, reject: RejectRow): Promise<void>;
 }
 
 interface Partition {

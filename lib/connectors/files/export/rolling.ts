@@ -1,6 +1,8 @@
 import { NULL_CELL, type Batch, type Rows } from "../../../contracts/rows.ts";
 import { isBatch, sliceBatch } from "../../../rows/batch.ts";
 
+const STEPS_IN_FILE = 16;
+
 /** Shares one stream of rows out among files that end at a size. */
 export class Roller {
   readonly #input: AsyncIterator<Rows>;
@@ -23,13 +25,21 @@ export class Roller {
       const rows = (this.#left ??= (await this.#input.next()).value as Rows | undefined);
       if (!rows) return;
       const room = this.#fileBytes - written();
-      const fitting = room === Infinity || !isBatch(rows) ? (room > 0 ? rows.rowCount : 0) : rowsWithin(rows, room);
+      const fitting =
+        room === Infinity || !isBatch(rows) ? (room > 0 ? rows.rowCount : 0) : this.#rowsToTake(rows, room);
       if (fitting === 0 && !isFirst) return;
       const taken = Math.max(fitting, 1);
       const isCut = isBatch(rows) && taken < rows.rowCount;
       this.#left = isCut ? sliceBatch(rows, taken, rows.rowCount) : undefined;
       yield isCut ? sliceBatch(rows, 0, taken) : rows;
     }
+  }
+
+  /** A format that holds bytes back seems to have more room than it has, so it gets its rows a few at a time. */
+  #rowsToTake(batch: Batch, room: number): number {
+    return (
+      rowsWithin(batch, Math.min(room, this.#fileBytes / STEPS_IN_FILE)) || rowsWithin(sliceBatch(batch, 0, 1), room)
+    );
   }
 }
 

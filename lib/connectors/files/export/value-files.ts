@@ -8,7 +8,7 @@ export interface ValueFiles {
   valueColumns: number[];
   /** The table's. */
   folder: string;
-  nextPath(): string;
+  nextPath: () => string;
 }
 
 /** Stages each value as a file, and leaves in its cell the file's path from the table's folder. */
