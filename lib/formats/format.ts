@@ -116,6 +116,8 @@ export interface Format {
   notesOn?(table: Table): string[];
   /** Set where files declare their columns' types, which are then inferred for a source that has none. */
   typed?: boolean;
+  /** Set where each decimal keeps its own number of places. */
+  keepsScale?: boolean;
   /** Set where the format applies the job's `compression` inside its files. Any other is compressed as a whole. */
   compresses?: boolean;
   /** Refuses, with the cause, a file that is not in this format. */

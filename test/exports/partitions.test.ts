@@ -43,7 +43,7 @@ test("any value makes one folder's name, and reads back", () => {
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
-test.each(["csv", "parquet", "orc"])(
+test.each(["csv", "json", "parquet", "orc"])(
   "%s goes out into folders and comes back, through a bucket too",
   async (format) => {
     const database = await databaseWith("postgres", "CREATE TABLE t (id int, day date, kind text)");

@@ -4,7 +4,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { numbers, runDirty } from "../dirty/support.ts";
 import { databaseWith, rowsIn } from "../support/databases.ts";
-import { jobRunner, succeeds } from "../support/run-job.ts";
+import { failureOf, jobRunner, succeeds } from "../support/run-job.ts";
 import { tempFolder, type Database } from "../testbed/index.ts";
 import { loaded, MATCH } from "../verify/support.ts";
 import { linesOf } from "./support.ts";
@@ -203,6 +203,15 @@ test("a decimal comma in strings does not turn a number's point into thousands",
   expect(await rowsIn(database)).toEqual([["1.234"], ["1234.5"]]);
 });
 
+test.each([
+  ["[]", /No column was found.*no record with a key/],
+  ["{id:1}\n", /No column was found.*line 1: .*double quotes/],
+])("%j can make no table, and the message says why", async (content, message) => {
+  expect(await failureOf({ source: at(file(content)), destination: table(await databaseWith("postgres")) })).toMatch(
+    message,
+  );
+});
+
 describe("between files", () => {
   async function converted(source: object, more: object = {}): Promise<string> {
     const path = join(tempFolder(), "out.jsonl");
@@ -216,6 +225,13 @@ describe("between files", () => {
     expect(await converted(source)).toBe(`${records.join("\n")}\n`);
     const mapping = { fields: [{ from: "name", convert: [{ expression: "StringUtils.upperCase(value)" }] }] };
     expect(await converted(source, { mapping })).toMatch(/^{"v":"420","name":"TOM"}\n{"v":4.20e1,"name":null}\n/);
+  });
+
+  test("a folder's value beside JSON is text", async () => {
+    const folder = tempFolder();
+    mkdirSync(join(folder, "region=eu"));
+    writeFileSync(join(folder, "region=eu/a.json"), '{"v":"1"}');
+    expect(await converted(at(`${folder}/`))).toBe('{"v":"1","region":"eu"}\n');
   });
 
   test("CSV gets numbers where that loses nothing", async () => {

@@ -65,7 +65,7 @@ export class FileDestination implements Destination {
     const names = exportedNames(tables, this.#job).map(({ name }) => name);
     if (catalogue) refuseSharing(places, names);
     return mapConcurrently([...tables.entries()], async ([index, table]) => {
-      const typed = this.#format.typed ? await typedTable(table, { keepsScale: false }) : undefined;
+      const typed = this.#format.typed ? await typedTable(table, { keepsScale: !!this.#format.keepsScale }) : undefined;
       const plain = await this.#targetFor(typed?.table ?? table, places[index]!);
       const target = typed?.finish(plain) ?? plain;
       return catalogue ? catalogue.design(target, names[index]!) : target;

@@ -18,6 +18,9 @@ export function withPartitionColumns(reader: FileReader, path: string): FileRead
   return {
     ...reader,
     columns: [...reader.columns, ...added],
+    // A folder's value is plain text, even beside JSON.
+    notation:
+      reader.notation && ((name) => ({ ...reader.notation!(name), ...(partitions.has(name) && { json: false }) })),
     passage: undefined,
     async *read(range, reading) {
       const reject = ({ row, ...rest }: Reject): Promise<void> =>

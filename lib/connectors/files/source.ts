@@ -51,6 +51,10 @@ export class FileSource implements Source {
     const { files, hidden } = await rowFilesOf(this.#selection);
     if (files.length === 0) throw await this.#selection.noFiles();
     const { columns, first, notes } = await sampleFiles(files, (file, options) => this.#open(address, file, options));
+    if (columns.length === 0) {
+      const cause = notes[0] ?? "It has no record with a key, so there is nothing to load.";
+      throw new FerrylineError("refused", `No column was found in ${address}. ${cause}`);
+    }
     await requireDateFormats(this.#options, columns, address);
     notes.push(...(await this.#selection.notes()));
     if (hidden.length > 0) notes.push(`Hidden files in ${address} were skipped: ${someOf(hidden)}.`);

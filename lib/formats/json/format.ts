@@ -6,6 +6,7 @@ export function jsonFormat({ reading, writing }: FormatOptions): Format {
   return {
     extension: ".jsonl",
     typed: true,
+    keepsScale: true,
     open: async (file) => (await import("./reader.ts")).openJson(file, reading?.json ?? {}),
     async *encode(columns, rows, { reject }) {
       const encoder = new (await import("./encode.ts")).LineEncoder(columns, writing?.json ?? {});

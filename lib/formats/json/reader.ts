@@ -17,7 +17,7 @@ const MOST_FIRST_REJECTS = 1000;
 export async function openJson(stored: InputFile, options: JsonReading): Promise<FileReader> {
   const layout = await readLayout(stored, options);
   const { file } = layout;
-  const sample = await firstRows(layout);
+  const { sample, fault } = await firstRows(layout);
   const notation = notationOf(options, { comma: "unlikely" });
   return {
     columns: (sample[sample.length - 1]?.columns ?? []).map((column): Column => ({
@@ -26,7 +26,7 @@ export async function openJson(stored: InputFile, options: JsonReading): Promise
     })),
     typed: false,
     notation: (column) => ({ ...notation(column), json: true }),
-    notes: wrapperNotes(sample, layout),
+    notes: fault ? [`No record of ${file.place} can be read. See ${fault}.`] : wrapperNotes(sample, layout),
     extent: file.size,
     cut:
       layout.kind === "lines"
@@ -54,7 +54,8 @@ async function lineAfter({ file, lineBreak }: Layout, offset: number): Promise<n
   return undefined;
 }
 
-async function firstRows(layout: Layout): Promise<Required<DecodedRows>[]> {
+/** `fault` is the first, where all records are bad. */
+async function firstRows(layout: Layout): Promise<{ sample: Required<DecodedRows>[]; fault?: string }> {
   const rejects: Reject[] = [];
   const reject = (rejected: Reject): Promise<void> =>
     Promise.resolve(void (rejects.length < MOST_FIRST_REJECTS && rejects.push(rejected)));
@@ -63,14 +64,12 @@ async function firstRows(layout: Layout): Promise<Required<DecodedRows>[]> {
     if (rows.batch.rowCount > 0) sample.push(rows);
     if (sample.length > 0 ? rows.end >= HEAD_BYTES : rejects.length === MOST_FIRST_REJECTS) break;
   }
-  if (sample.length > 0 || rejects.length === 0) return sample;
+  if (sample.length > 0 || rejects.length === 0) return { sample };
   if (!layout.looksLikeJson)
     throw notJson(layout.file, "it begins with neither { nor [. If it is in another format, set source.format");
-  if (rejects.length < MOST_FIRST_REJECTS) return sample;
-  throw notJson(
-    layout.file,
-    `none of its first ${MOST_FIRST_REJECTS} records can be read. See ${await describe(rejects[0]!, layout)}`,
-  );
+  const fault = await describe(rejects[0]!, layout);
+  if (rejects.length < MOST_FIRST_REJECTS) return { sample, fault };
+  throw notJson(layout.file, `none of its first ${MOST_FIRST_REJECTS} records can be read. See ${fault}`);
 }
 
 /** A lone object round an array of objects is most likely an API's answer, and not meant as one row. */
