@@ -6,7 +6,7 @@ const source = ["lib/**/*.ts", "cli/**/*.ts", "functions/**/*.ts", "infra/**/*.t
 
 /** Imports point one way; each entry names what a layer may not reach. */
 const forbiddenImports = {
-  "lib/{contracts,rows,job,mapping}": ["engine", "store", "connectors", "formats", "service"],
+  "lib/{contracts,rows,job,mapping,inference}": ["engine", "store", "connectors", "formats", "service"],
   "lib/{engine,store}": ["connectors", "formats", "service"],
   "lib/{connectors,formats}": ["engine", "store", "service"],
 };
@@ -27,6 +27,6 @@ export default defineConfig(
   },
   Object.entries(forbiddenImports).map(([layer, others]) => ({
     files: [`${layer}/**/*.ts`],
-    rules: { "no-restricted-imports": ["error", { patterns: others.map((name) => `**/${name}/**`) }] },
+    rules: { "no-restricted-imports": ["error", { patterns: others.map((name) => `../**/${name}/**`) }] },
   })),
 );

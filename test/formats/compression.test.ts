@@ -70,7 +70,7 @@ describe.each(PACKED)("%s", (compression, bytes) => {
         isOpen = false;
       }
     }
-    for await (const _ of unpack(compression, endless(), "a")) break;
+    for await (const chunk of unpack(compression, endless(), "a")) if (chunk.length > 0) break;
     expect(isOpen).toBe(false);
   });
 });

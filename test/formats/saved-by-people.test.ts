@@ -1,6 +1,7 @@
 import { gzipSync } from "node:zlib";
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
+import { Rig } from "../engine/rig.ts";
 import { databaseWith, rowsIn } from "../support/databases.ts";
 import { failureOf, succeeds } from "../support/run-job.ts";
 import { loading, manyLines } from "./loading.ts";
@@ -77,4 +78,20 @@ test("a bad row of a compressed, re-encoded file is named by its line", async ()
   expect(await failureOf(job)).toMatch(/a\.csv\.gz, line 30002.*not valid gbk/);
   expect((await succeeds({ ...job, dirty: { limit: 1 } })).rowsWritten).toBe(30_000);
   expect(await to.query("SELECT DISTINCT s FROM t")).toEqual([["汉字"]]);
+});
+
+test("a stream that is too long for one worker is refused by name, and a plain file of its size is not", async () => {
+  class SmallRig extends Rig {
+    override get engine() {
+      const engine = super.engine;
+      return { ...engine, limits: { ...engine.limits, unbrokenBytes: 50_000 } };
+    }
+  }
+  const [to, rig, text] = [await databaseWith("postgres"), new SmallRig(), `id\n${manyLines(String)}`];
+  const run = async (files: Record<string, string | Buffer>) =>
+    rig.finish(await rig.start({ ...loading(files, to), splitSize: "100KB" }));
+  expect((await run({ "a.csv.gz": gzipSync(text) })).error).toMatch(
+    /a\.csv\.gz can be read only from its start.*locally/,
+  );
+  expect((await run({ "a.csv": text })).rowsWritten).toBe(30_000);
 });

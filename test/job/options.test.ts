@@ -130,10 +130,7 @@ test.each<[object, string]>([
   [into({ link: "out.csv", table: "t" }), "destination.table means nothing for a single file."],
   [{ ...from({ table: undefined, tables: ["*"] }), ...into({ table: "t" }) }, "destination.table cannot name"],
   [{ name: "orders.v2", source: QUERY }, "destination.table is missing"],
-  ...["||", '"', "§", "\\t"].map((delimiter): [object, string] => [
-    into({ link: "out/", csv: { delimiter } }),
-    "destination.csv.delimiter must be one ASCII character",
-  ]),
+  [into({ link: "out/", csv: { delimiter: "" } }), "destination.csv.delimiter must have 1 to 16 characters"],
 ])("%j is refused: %s", async (changes, message) => {
   expect(await refusalOf(changes)).toContain(message);
 });

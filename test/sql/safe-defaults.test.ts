@@ -73,7 +73,7 @@ test("a replaced file keeps its permissions, and a link to it stays a link", asy
   writeFileSync(real, "old");
   chmodSync(real, 0o600);
   symlinkSync(real, link);
-  await succeeds({ source: { link: input }, destination: { link, duplicates: "replace" } });
+  await succeeds({ source: { link: input, format: "csv" }, destination: { link, duplicates: "replace" } });
   expect([readFileSync(real, "utf8"), statSync(real).mode & 0o777, lstatSync(link).isSymbolicLink()]).toEqual([
     "a\n1\n",
     0o600,

@@ -1,3 +1,5 @@
+import { Readable } from "node:stream";
+import { finished } from "node:stream/promises";
 import type { Deadline } from "../../contracts/destination.ts";
 import { toFailure } from "../../contracts/errors.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
@@ -11,7 +13,7 @@ export const profileRows: Fold<null, Column[]> = async (slice) => {
   let columns: Column[] = [];
   const survey = (own: Column[], place: string): void => void (columns = unite(columns, own, place));
   try {
-    for await (const _ of slice.read({ survey, reject: () => Promise.resolve() }));
+    await finished(Readable.from(slice.read({ survey, reject: () => Promise.resolve() })).resume());
   } catch (error) {
     // The load meets it too, and reports it with its line.
     if (toFailure(error).kind !== "data") throw error;

@@ -36,7 +36,7 @@ export async function* unpackZstd(chunks: AsyncIterable<Buffer>): AsyncIterable<
   const steps = (await loadDecoder()).decodeStreaming(pieces());
   let idleSteps = 0;
 
-  function* run(toTheEnd: boolean): Iterable<Buffer> {
+  function* run(toTheEnd: boolean): Generator<Buffer> {
     while (toTheEnd || ready.length > 0) {
       const takenBefore = taken;
       const step = steps.next();
@@ -58,7 +58,7 @@ export async function* unpackZstd(chunks: AsyncIterable<Buffer>): AsyncIterable<
     ready.length = 0;
     try {
       // The decoder frees its memory only at its end, which a reader that leaves early has not reached.
-      for (const _ of run(true));
+      for (const rest = run(true); !rest.next().done;);
     } catch {
       // It then finds the stream cut short.
     }
