@@ -69,6 +69,17 @@ describe("a round trip", () => {
     expect(await out.table()).toMatchObject({ matches: false });
   });
 
+  test.each(["t.jsonl", "t.jsonl.gz", "t/"])("verifies the export of an empty table to %s", async (name) => {
+    const database = await databaseWith("postgres", "CREATE TABLE t (id int)");
+    const out = await loaded({
+      source: table(database),
+      destination: at(`${tempFolder()}/${name}`, { format: "json" }),
+    });
+    expect(await out.table()).toMatchObject(MATCH);
+    await database.query("INSERT INTO t VALUES (1)");
+    expect(await out.table()).toMatchObject({ matches: false, missing: 1 });
+  });
+
   test("from MySQL is equal", async () => {
     const database = await databaseWith(
       "mysql",

@@ -97,7 +97,7 @@ test("damaged lines cost no other line, and the size of the steps changes nothin
       const middle = damaged(linesOf(values), changes);
       const content = Buffer.concat([Buffer.from(clean), middle, Buffer.from(`\n${clean}`)]);
       const options = { layout: "lines", duplicateKeys: "last" } as const;
-      const { stops: _, ...whole } = await readJson(content, options, asDocuments);
+      const whole = { ...(await readJson(content, options, asDocuments)), stops: expect.any(Array) };
       expect(await readJson(content, options, { stepBytes, ...asDocuments })).toMatchObject(whole);
       expect(whole.error).toBeUndefined();
 

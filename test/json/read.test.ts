@@ -115,6 +115,8 @@ describe("damage", () => {
     ['{"id":2},"x":1}', /other text follows/],
     ["{'id':2}", /double quotes/],
     ['{"x":NaN}', /NaN/],
+    ["// a comment", /not valid at byte 1/],
+    ["```", /not valid at byte 1/],
     ['{"x":00420}', /leading zeros/],
     ['{"x":"C:\\dir"}', /backslash/],
     ['{"x":"a\tb"}', /control character/],

@@ -67,9 +67,11 @@ export class FileReadBack implements ReadBack {
     if ((await exportsAt(this.#store, place)).length === 0) return undefined;
     const { partitionBy = [] } = detail as Partial<Parts>;
     const names = columns.flatMap((column, at) => (partitionBy.includes(at) ? [] : (column?.name ?? `unread ${at}`)));
-    const table = (await this.#sourceAt({ place, names }).describe())[0]!;
-    if (this.#job.destination.format === "json")
-      table.columns = columns.flatMap((column) => (column ? readBackAs(column) : []));
+    const source = this.#sourceAt({ place, names });
+    const table =
+      this.#job.destination.format === "json"
+        ? await source.describeAs(columns.flatMap((column) => (column ? readBackAs(column) : [])))
+        : (await source.describe())[0]!;
     return { ...table, whole: undefined, detail: { place, names, own: table.detail } };
   }
 

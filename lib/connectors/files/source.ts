@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { FileInfo, FileStore } from "../../contracts/file-store.ts";
 import type { Rows } from "../../contracts/rows.ts";
-import type { Table } from "../../contracts/schema.ts";
+import type { Column, Table } from "../../contracts/schema.ts";
 import type { Piece, Position, ReadOptions, Sizing, Source, Split } from "../../contracts/source.ts";
 import type { FileReader, InputFile, Range } from "../../formats/format.ts";
 import { estimatedBytesOf, openFile, requireDateFormats } from "../../formats/formats.ts";
@@ -23,7 +23,7 @@ type Options = Omit<SourceOptions, "link" | "consistency">;
 
 /** Every worker reads this, so a folder's files are named in its splits and not here. */
 interface TableDetail {
-  first: FileInfo;
+  first: FileInfo | undefined;
 }
 
 interface ReadPosition {
@@ -58,24 +58,23 @@ export class FileSource implements Source {
     await requireDateFormats(this.#options, columns, address);
     notes.push(...(await this.#selection.notes()));
     if (hidden.length > 0) notes.push(`Hidden files in ${address} were skipped: ${someOf(hidden)}.`);
-    const table: Table<TableDetail> = {
-      name: isFolder(this.#path) ? posix.basename(this.#path || address) : partsOfName(this.#path).stem,
-      address,
-      columns,
-      key: [],
-      estimatedBytes: files.reduce((sum, file) => sum + estimatedBytesOf(file, this.#options), 0),
-      pinned: true,
-      encodings: first.passage ? [first.passage.encoding] : [],
-      notes,
-      detail: { first: files[0]! },
-    };
-    return [table];
+    const encodings = first.passage ? [first.passage.encoding] : [];
+    return [{ ...this.#tableOf(address, files, columns), encodings, notes }];
+  }
+
+  /** For files whose columns are known, and which may all be empty. */
+  async describeAs(columns: Column[]): Promise<Table> {
+    return this.#tableOf(await this.#store.address(this.#path), (await rowFilesOf(this.#selection)).files, columns);
   }
 
   async *splits(table: Table, sizing: Sizing, options: { from?: Position }): AsyncIterable<Piece<Split>> {
     const from = options.from as PlanPosition | undefined;
     // The file at which planning stands keeps its version, so that a change to it is found when it is read.
     const first = from ?? (table.detail as TableDetail).first;
+    if (!first)
+      return yield {
+        data: { estimatedBytes: 0, unbroken: false, detail: { ranges: [], stepBytes: sizing.stepBytes } },
+      };
     const later = isFolder(this.#path) ? (await rowFilesOf(this.#selection, first.path)).files : [];
     yield* planSplits([first, ...later], from?.start ?? 0, sizing, {
       open: (file) => this.#open(table.address!, file),
@@ -131,13 +130,27 @@ export class FileSource implements Source {
     this.#store.close();
   }
 
+  #tableOf(address: string, files: FileInfo[], columns: Column[]): Table<TableDetail> {
+    return {
+      name: isFolder(this.#path) ? posix.basename(this.#path || address) : partsOfName(this.#path).stem,
+      address,
+      columns,
+      key: [],
+      estimatedBytes: files.reduce((sum, file) => sum + estimatedBytesOf(file, this.#options), 0),
+      pinned: true,
+      encodings: [],
+      notes: [],
+      detail: { first: files[0] },
+    };
+  }
+
   /** The last reader is kept, since it remembers how far it has counted lines. */
   async #revisit(table: Table, place: string, offset = 0): Promise<FileReader> {
     if (this.#revisited?.place !== place) {
       await this.#revisited?.reader.lines?.close();
       const { first } = table.detail as TableDetail;
       const path = this.#path + place.slice(table.address!.length);
-      const file = path === first.path ? first : await this.#store.stat(path);
+      const file = path === first?.path ? first : await this.#store.stat(path);
       if (!file) throw changedWhileRead(place);
       this.#revisited = await this.#open(table.address!, file);
     }

@@ -4,7 +4,7 @@ import { LONGEST_KEY, type Flaw } from "./record.ts";
 import type { Problem } from "./tokens.ts";
 
 const SYNTAX: Record<Exclude<Problem, "depth">, string> = {
-  value: "a value should be here. Text needs double quotes, and so do NaN and Infinity",
+  value: "a value should be here. Text, NaN and Infinity need double quotes, and JSON has no comments or final commas",
   key: "a key in double quotes should be here. JSON has no comments, and no comma after the last member",
   colon: "a colon should follow the key",
   comma: 'a comma or a closing bracket should be here. Inside a string, write a quote as \\"',
