@@ -71,10 +71,12 @@ export class FileSource implements Source {
     const from = options.from as PlanPosition | undefined;
     // The file at which planning stands keeps its version, so that a change to it is found when it is read.
     const first = from ?? (table.detail as TableDetail).first;
-    if (!first)
-      return yield {
+    if (!first) {
+      yield {
         data: { estimatedBytes: 0, unbroken: false, detail: { ranges: [], stepBytes: sizing.stepBytes } },
       };
+      return;
+    }
     const later = isFolder(this.#path) ? (await rowFilesOf(this.#selection, first.path)).files : [];
     yield* planSplits([first, ...later], from?.start ?? 0, sizing, {
       open: (file) => this.#open(table.address!, file),
