@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { localHome } from "../../lib/connectors/local/home.ts";
 import { RunService, type Host } from "../../lib/service/run-service.ts";
 import { sweep } from "../../lib/service/sweep.ts";
 import type { Backend } from "../backend.ts";
@@ -8,7 +8,7 @@ import { inlineLane, threadLane } from "./lanes.ts";
 import { processRunner } from "./process-runner.ts";
 
 export function localBackend(threadEntry: URL): Backend {
-  const home = resolve(process.env.FERRYLINE_HOME || ".ferryline");
+  const home = localHome();
   const keyring = { environment: process.env, typed: new Map<string, string>() };
   const engine = localEngine(home, keyring);
   const host: Host = { engine, keyring, runner: processRunner };

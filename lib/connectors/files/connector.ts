@@ -54,7 +54,11 @@ export function fileConnector(openStore: (link: OpenLink) => FileStore): Connect
 
 function readingOf(link: OpenLink, job: Job): FileReading {
   const { format, decrypt } = job.source;
-  const decryption = decrypt && { key: lazyKey(link, "source.decrypt", decrypt.key), iv: decrypt.iv };
+  const decryption = decrypt && {
+    key: lazyKey(link, "source.decrypt", decrypt.key),
+    iv: decrypt.iv,
+    readsEmptyFiles: format === "binary",
+  };
   const show = (store: FileStore): FileStore => (decryption ? decrypting(store, decryption) : store);
   if (format === "binary") {
     return { show, open: (store, selection) => new CopySource(store, job, selection), filesOf: filesOfPack };

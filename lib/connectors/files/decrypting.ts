@@ -8,6 +8,8 @@ export interface Decryption {
   key: () => Promise<Buffer>;
   /** In hex, for files that are one GCM message each. */
   iv?: string;
+  /** The caller reads even an empty file, which then fails. So an empty marker can show as what it is. */
+  readsEmptyFiles?: boolean;
 }
 
 /** So that a read of a few bytes does not authenticate the same file again. */
@@ -17,15 +19,16 @@ const FILES_REMEMBERED = 256;
  * The same store, in which `list`, `stat` and `read` show what encrypted files hold, and give only authentic bytes.
  * `get` stays plain, for sidecars and lists.
  */
-export function decrypting(store: FileStore, { key, iv }: Decryption): FileStore {
+export function decrypting(store: FileStore, { key, iv, readsEmptyFiles }: Decryption): FileStore {
   const proven = new Set<string>();
 
   function shown(file: FileInfo): FileInfo {
     const size = iv === undefined ? contentSize(file.size) : file.size - TAG_BYTES;
+    const standIn = readsEmptyFiles && file.size === 0 ? 0 : 1;
     return {
       ...file,
       // A file of an impossible size must be read, and fail, rather than pass for empty.
-      size: size === undefined || size < 0 ? 1 : size,
+      size: size === undefined || size < 0 ? standIn : size,
       version: `${file.size}:${file.version}`,
       md5: undefined,
       sequential: file.sequential === true || iv !== undefined || undefined,

@@ -20,6 +20,13 @@ export function namesFolder(store: FileStore, path: string): Promise<boolean> {
   return hasFiles(store, `${path}/`);
 }
 
+/** Enters no sub-folder and follows no link, since those may be huge or forbidden. */
+export async function holdsNothing(store: FileStore, folder: string): Promise<boolean> {
+  let others = 0;
+  const options: ListOptions = { enters: () => (others++, false), onOddity: () => void others++ };
+  return !(await hasFiles(store, folder, options)) && others === 0;
+}
+
 /** Lists no more than it takes to tell. */
 export async function hasFiles(store: FileStore, folder: string, options?: ListOptions): Promise<boolean> {
   const files = store.list(folder, options)[Symbol.asyncIterator]();

@@ -1,5 +1,5 @@
 import type { BigIntStats } from "node:fs";
-import { link, mkdir, open, realpath, rename, stat, unlink } from "node:fs/promises";
+import { link, lstat, mkdir, open, realpath, rename, stat, unlink } from "node:fs/promises";
 import { dirname } from "node:path";
 import { errorCode } from "../../contracts/errors.ts";
 import type { CommitMode } from "../../contracts/file-store.ts";
@@ -17,6 +17,11 @@ export function statIfPresent(file: string): Promise<BigIntStats | undefined> {
 
 export async function removeIfPresent(file: string): Promise<void> {
   await unlink(file).catch(unlessMissing);
+}
+
+async function isDanglingLink(file: string): Promise<boolean> {
+  const isLink = (await lstat(file).catch(unlessMissing))?.isSymbolicLink() ?? false;
+  return isLink && !(await statIfPresent(file));
 }
 
 /** Replacing a symbolic link would leave the file that it names stale. */
@@ -63,8 +68,10 @@ export async function reveal(temporary: string, file: string, mode: CommitMode):
     try {
       await link(temporary, file);
     } catch (error) {
-      if (errorCode(error) === "EEXIST") return false;
-      throw error;
+      if (errorCode(error) !== "EEXIST") throw error;
+      // Every look says that no file is there, so a refusal would be for ever.
+      if (!(await isDanglingLink(file))) return false;
+      await rename(temporary, file);
     }
     await removeIfPresent(temporary);
   }

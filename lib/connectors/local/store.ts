@@ -19,7 +19,7 @@ import { BATCH_BYTES } from "../../rows/batch.ts";
 import { forbids } from "../files/commit-mode.ts";
 import { isFolder } from "../files/folders.ts";
 import { objectionInTree } from "../files/paths.ts";
-import { closingSignal, interrupted, uploadLost } from "../files/store-errors.ts";
+import { closingSignal, FolderInTheWay, interrupted, uploadLost } from "../files/store-errors.ts";
 import { ownerOf, temporaryName } from "../files/temporary.ts";
 import { temporariesOf, walk, type ReadFolder } from "../files/walk.ts";
 import {
@@ -33,6 +33,7 @@ import {
   versionOf,
 } from "./disk.ts";
 import { classify, isMissing, unlessMissing } from "./errors.ts";
+import { withoutHome } from "./home.ts";
 import { infoOf, readDirectory } from "./listing.ts";
 import { readPinned } from "./reading.ts";
 
@@ -50,7 +51,8 @@ export class LocalStore implements FileStore {
     foldsCase: process.platform === "darwin" || process.platform === "win32",
   };
   readonly #root: string;
-  readonly #readFolder: ReadFolder = (folder) => readDirectory(this.#resolve(folder));
+  readonly #readFolder: ReadFolder = async (folder) =>
+    withoutHome(this.#resolve(folder), await readDirectory(this.#resolve(folder)));
   #closing = closingSignal();
 
   constructor(root: string) {
@@ -124,9 +126,7 @@ export class LocalStore implements FileStore {
 
   begin(path: string, { owner }: WriteOptions = {}): Promise<Upload> {
     return this.#attempt("write", path, async (file) => {
-      if ((await statIfPresent(file))?.isDirectory()) {
-        throw new FerrylineError("refused", `Cannot write ${file}: it is a folder. End the path in "/".`);
-      }
+      if ((await statIfPresent(file))?.isDirectory()) throw new FolderInTheWay(file);
       if (owner !== undefined) {
         await makeFolder(dirname(file));
         return { path, id: join(dirname(file), temporaryName(owner)) };

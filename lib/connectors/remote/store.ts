@@ -18,7 +18,7 @@ import { forbids } from "../files/commit-mode.ts";
 import { mapConcurrently } from "../files/concurrently.ts";
 import { folderOf } from "../files/folders.ts";
 import { objectionInTree } from "../files/paths.ts";
-import { uploadLost } from "../files/store-errors.ts";
+import { FolderInTheWay, uploadLost } from "../files/store-errors.ts";
 import { temporaryName } from "../files/temporary.ts";
 import { temporariesOf, walk, type FolderEntry } from "../files/walk.ts";
 import { fileAt, reveal } from "./reveal.ts";
@@ -91,10 +91,7 @@ export class RemoteStore implements FileStore {
 
   async begin(path: string, { owner }: WriteOptions = {}): Promise<RemoteUpload> {
     const present = await this.#session.stat(path);
-    if (present === "folder") {
-      const place = this.#session.place(path);
-      throw new FerrylineError("refused", `Cannot write ${place}: it is a folder. End the path in "/".`);
-    }
+    if (present === "folder") throw new FolderInTheWay(this.#session.place(path));
     return { path, id: folderOf(path) + temporaryName(owner), permissions: present?.permissions };
   }
 

@@ -74,6 +74,10 @@ export class Opener {
   readonly #place: string;
 
   constructor(key: Buffer, header: Buffer, place: string) {
+    if (header.length === 0) {
+      const fix = "If it is a marker, name it as source.startMarker, or leave it out with source.files.";
+      throw new FerrylineError("data", `${place} is empty, which no encrypted file is. ${fix}`);
+    }
     if (header.length < HEADER_BYTES || !header.subarray(0, MAGIC.length).equals(MAGIC)) {
       const fix = "Leave it out, or set decrypt.iv if it was encrypted with a key and an IV.";
       throw new FerrylineError("data", `${place} was not encrypted by Ferryline. ${fix}`);

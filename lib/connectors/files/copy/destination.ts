@@ -5,7 +5,7 @@ import type { FileStore } from "../../../contracts/file-store.ts";
 import type { Table } from "../../../contracts/schema.ts";
 import type { Job } from "../../../job/job.ts";
 import { mapConcurrently } from "../concurrently.ts";
-import { folderOf, hasFiles, isFolder, namesFolder } from "../folders.ts";
+import { folderOf, hasFiles, holdsNothing, isFolder, namesFolder } from "../folders.ts";
 import { refuseClashes } from "../layout.ts";
 import { Ledger } from "../ledger.ts";
 import { Marker } from "../marker.ts";
@@ -35,7 +35,7 @@ export class CopyDestination implements Destination {
     const [address, folder] = await Promise.all([store.address(path), store.address(folderOf(path)), this.#key?.()]);
     refuseMisfit(files, address);
     refuseClashes(isFolder(path) ? [] : [{ file: path }], job);
-    const wasEmpty = isFolder(path) ? !(await hasFiles(store, path)) : !(await store.stat(path));
+    const wasEmpty = isFolder(path) ? await holdsNothing(store, path) : !(await store.stat(path));
     if (!isFolder(path) && wasEmpty && (await namesFolder(store, path))) throw namedAsFile(address);
 
     const detail = { folder, sources: files.roots.filter((root) => root.startsWith(folder)), wasEmpty };
@@ -86,7 +86,7 @@ export class CopyDestination implements Destination {
   }
 
   discard({ runId }: Load): Promise<void> {
-    return removeLeftovers(this.#store, this.#journal, folderOf(this.#path), runId);
+    return removeLeftovers(this.#store, this.#journal, this.#path, runId);
   }
 
   close(): Promise<void> {

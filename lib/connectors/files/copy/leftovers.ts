@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Journal } from "../../../contracts/destination.ts";
 import type { FileStore, Upload } from "../../../contracts/file-store.ts";
 import { mapConcurrently } from "../concurrently.ts";
+import { isFolder } from "../folders.ts";
 
 /** An attempt that `began` and never `ended` may have left anything; one that did, only what it has `kept`. */
 type Note = { attempt: string } & ({ began: true } | { opened: Upload } | { ended: true; kept?: Upload });
@@ -36,12 +37,15 @@ export class Trail {
   }
 }
 
-export async function removeLeftovers(
-  store: FileStore,
-  journal: Journal,
-  folder: string,
-  owner: string,
-): Promise<void> {
+/**
+ * Whether the uploads of a copy to this path are found by their owner's name, and so need no note each. That of a file
+ * which the job names is noted: it lies wherever a link of that name leads, and its folder may be huge.
+ */
+export function isSwept(store: FileStore, path: string): boolean {
+  return store.sweep !== undefined && isFolder(path);
+}
+
+export async function removeLeftovers(store: FileStore, journal: Journal, path: string, owner: string): Promise<void> {
   const notes = (await journal.entries()).filter((entry) => "attempt" in (entry as object)) as Note[];
   const ended = new Set(notes.flatMap((note) => ("ended" in note ? note.attempt : [])));
   const broken = notes.filter(({ attempt }) => !ended.has(attempt));
@@ -50,5 +54,5 @@ export async function removeLeftovers(
     ...notes.flatMap((note) => ("ended" in note ? (note.kept ?? []) : [])),
   ];
   await mapConcurrently(uploads, (upload) => store.abort(upload));
-  if (broken.length > 0) await store.sweep?.(folder, owner);
+  if (broken.length > 0 && isSwept(store, path)) await store.sweep!(path, owner);
 }

@@ -2,8 +2,9 @@ import type { FileSet } from "../../../contracts/copy.ts";
 import { FerrylineError, type ErrorKind } from "../../../contracts/errors.ts";
 import type { FileStore } from "../../../contracts/file-store.ts";
 import type { Job } from "../../../job/job.ts";
-import { folderOf, isFolder } from "../folders.ts";
+import { folderOf, isFolder, namesFolder } from "../folders.ts";
 import { markerPath } from "../layout.ts";
+import { FolderInTheWay } from "../store-errors.ts";
 import { climbs } from "./naming.ts";
 
 /** What a copy's target keeps. Plain JSON. */
@@ -51,6 +52,16 @@ export class Places {
     if (this.#detail.sources.some((source) => covers(source, this.addressOf(path))))
       return "the source itself is there";
     return this.#store.objectionTo(path);
+  }
+
+  /** Whether a write was refused since a file and a folder would share a name, as keys such as a and a/b ask. */
+  async obstacleAt(path: string, refusal: unknown): Promise<string | undefined> {
+    for (let end = path.indexOf("/", folderOf(this.#path).length); end !== -1; end = path.indexOf("/", end + 1)) {
+      const above = path.slice(0, end);
+      if (await this.#store.stat(above)) return `${this.addressOf(above)} is a file, not a folder`;
+    }
+    const isTaken = refusal instanceof FolderInTheWay || (await namesFolder(this.#store, path));
+    return isTaken ? "a folder of that name is there" : undefined;
   }
 }
 

@@ -16,7 +16,7 @@ import { mapConcurrently } from "../concurrently.ts";
 import { Coding } from "./coding.ts";
 import { compare, type Comparing } from "./comparing.ts";
 import { contentTypeOf } from "./content-type.ts";
-import { Trail } from "./leftovers.ts";
+import { isSwept, Trail } from "./leftovers.ts";
 import type { Pausing } from "./md5.ts";
 import { Places, taken, type CopyDetail } from "./places.ts";
 import { Transfer, type Step } from "./transfer.ts";
@@ -44,6 +44,7 @@ export class Receiver implements FileReceiver {
   readonly #places: Places;
   readonly #coding: Coding;
   readonly #trail: Trail;
+  readonly #isSwept: boolean;
   #before = new Map<IncomingFile, string | null>();
   #kept: Upload | undefined;
 
@@ -54,11 +55,12 @@ export class Receiver implements FileReceiver {
     this.#places = new Places(store, job, this.#detail);
     this.#coding = new Coding(job.destination.compression === "gzip", key);
     this.#trail = new Trail(journal);
+    this.#isSwept = isSwept(store, job.destination.path ?? "");
   }
 
   async admit(files: IncomingFile[], firstSight: FirstSight): Promise<void> {
     const { store, job } = this.#setup;
-    if (store.sweep) await this.#trail.begin();
+    if (this.#isSwept) await this.#trail.begin();
     if (this.#detail.wasEmpty) return;
     const versionOf = async (file: IncomingFile): Promise<string | null> => {
       const path = this.#places.pathOf(file.name);
@@ -90,7 +92,7 @@ export class Receiver implements FileReceiver {
       bufferBytes: file.size === undefined ? partBytes : job.throttle.bufferBytes,
       pausing: this.#pausing(file),
       writeOptions: () => this.#writeOptions(file),
-      note: (upload) => this.#trail.note(upload),
+      note: (upload) => (this.#isSwept ? Promise.resolve() : this.#trail.note(upload)),
     });
     try {
       const step = await transfer.run(from as Step | undefined);
@@ -100,8 +102,10 @@ export class Receiver implements FileReceiver {
       return step;
     } catch (error) {
       const { kind, message } = toFailure(error);
-      if (kind !== "data") throw error;
-      return { result: { ...ends, outcome: "failed", reason: message } };
+      if (kind === "data") return { result: { ...ends, outcome: "failed", reason: message } };
+      const obstacle = kind === "refused" && (await this.#places.obstacleAt(path, error).catch(() => undefined));
+      if (!obstacle) throw error;
+      return { result: { ...ends, outcome: "failed", reason: this.#refusal(file, path, obstacle) } };
     }
   }
 
@@ -126,8 +130,11 @@ export class Receiver implements FileReceiver {
     // An empty file of the marker's name, as Hadoop leaves, is what the run writes last anyway.
     const isInTheWay = this.#places.isMarker(path) && file.size !== 0;
     const objection = isInTheWay ? "the success marker goes there" : this.#places.objectionTo(path);
-    const refusal = `${file.place} cannot be copied to ${this.#places.addressOf(path)}`;
-    return file.failure ?? (objection && `${refusal}: ${objection}. Rename it, or leave it out.`);
+    return file.failure ?? (objection && this.#refusal(file, path, objection));
+  }
+
+  #refusal(file: IncomingFile, path: string, cause: string): string {
+    return `${file.place} cannot be copied to ${this.#places.addressOf(path)}: ${cause}. Rename it, or leave it out.`;
   }
 
   #partBytes(file: IncomingFile): number {
@@ -146,6 +153,6 @@ export class Receiver implements FileReceiver {
 
   #writeOptions(file: IncomingFile): WriteOptions {
     const { job, load } = this.#setup;
-    return { owner: load.runId, contentType: contentTypeOf(job, file) };
+    return { owner: this.#isSwept ? load.runId : undefined, contentType: contentTypeOf(job, file) };
   }
 }

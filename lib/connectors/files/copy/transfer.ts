@@ -129,8 +129,7 @@ export class Transfer {
       if (whole && store.traits.checksWrites) return await this.#put(first, whole, mode);
 
       const upload = from?.staged ?? (this.#own = await store.begin(path, this.#setup.writeOptions()));
-      // A temporary file is found by its owner's name.
-      if (!from && !store.sweep) await this.#setup.note(upload);
+      if (!from) await this.#setup.note(upload);
       const staged = await store.stage(upload, all, { partBytes, bufferBytes, after: from?.staged });
       const digests = outflow.digests();
       if (!digests) return { from: { step: "write", mode, from: { staged, ...outflow.save() } } satisfies Step };
