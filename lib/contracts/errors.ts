@@ -28,6 +28,13 @@ export class FerrylineError extends Error {
   }
 }
 
+/** The job names a column that the source has not shown. */
+export class UnknownColumnError extends FerrylineError {
+  constructor(message: string) {
+    super("invalid", message);
+  }
+}
+
 /** Staged rows break a constraint. The load may go on without them: see `Destination.sift`. */
 export class ConstraintError extends FerrylineError {
   constructor(message: string) {

@@ -70,6 +70,8 @@ export interface Column {
   type: LogicalType;
   nullable: boolean;
   untyped?: Untyped;
+  /** Its file declares that it holds nothing but NULLs, so it fits any type that other files give it. */
+  onlyNulls?: boolean;
   /** Set on a column that the source computes for the job, from a field's `sql`. */
   computed?: boolean;
   /** Set on a mapped column whose cells are canonical text, even where the others stay in an `Encoding`. */

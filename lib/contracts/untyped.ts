@@ -24,6 +24,8 @@ export interface Notation {
   keepText?: boolean;
   /** The values are JSON's, and are read as JSON text once the column is given that type. */
   json?: boolean;
+  /** The files differ in format or delimiter, so the values of one say nothing of how another writes its own. */
+  mixed?: boolean;
 }
 
 /** On a text column whose source declares no types. Its destination decides what the text stands for. */

@@ -1,5 +1,5 @@
 import type { Deadline, Destination, Target } from "../contracts/destination.ts";
-import { FerrylineError } from "../contracts/errors.ts";
+import { FerrylineError, UnknownColumnError } from "../contracts/errors.ts";
 import type { Table } from "../contracts/schema.ts";
 import type { Sizing, Source } from "../contracts/source.ts";
 import type { ReadStructure, Structure } from "../contracts/structure.ts";
@@ -43,7 +43,7 @@ export async function design(turn: Turn, deadline: Deadline, options: DesignOpti
     job.verification ? turn.readBack() : turn.destination(),
   ]);
   const ends = { engine, job, source, destination };
-  let made = options.profiled ? undefined : await designFor(ends, await source.describe(), options);
+  let made = options.profiled ? undefined : await designFromSample(ends, await source.describe(), options);
   if (!made || (await needsProfile(job, made))) {
     made = await designFor(ends, await (await import("./passes/profile.ts")).profiledTables(turn, deadline), options);
   }
@@ -56,14 +56,35 @@ export async function design(turn: Turn, deadline: Deadline, options: DesignOpti
   return made;
 }
 
-/** The part of designing that a check shares with a run. Writes nothing. */
-export async function designFor(
-  {
-    engine,
-    job,
-    source,
-    destination,
-  }: { engine: Engine; job: Job; source: Source; destination: Pick<Destination, "design"> },
+interface Ends {
+  engine: Engine;
+  job: Job;
+  source: Source;
+  destination: Pick<Destination, "design">;
+}
+
+/**
+ * The part of designing that a check shares with a run. Writes nothing. Undefined where the job names a key that the
+ * first records lack, and that later ones may have.
+ */
+export async function designFromSample(
+  ends: Ends,
+  tables: Table[],
+  options: DesignOptions,
+): Promise<Design | undefined> {
+  try {
+    return await designFor(ends, tables, options);
+  } catch (error) {
+    const mayGrow = tables.some(({ columns }) =>
+      columns.some(({ untyped }) => untyped?.notation.json && !untyped.whole),
+    );
+    if (error instanceof UnknownColumnError && mayGrow) return undefined;
+    throw error;
+  }
+}
+
+async function designFor(
+  { engine, job, source, destination }: Ends,
   tables: Table[],
   options: DesignOptions,
 ): Promise<Design> {
@@ -85,8 +106,7 @@ export async function designFor(
     : destination.design(offered, readStructure));
   if (tables.some(({ columns }) => columns.some(({ untyped }) => untyped?.notation.json))) {
     const { withDocuments } = await import("../inference/documents.ts");
-    const embedsJson = job.destination.format === "json";
-    const typed = tables.map((table, index) => withDocuments(table, mappings[index]!, targets[index]!, embedsJson));
+    const typed = tables.map((table, index) => withDocuments(table, mappings[index]!, targets[index]!, job));
     if (typed.some((table, index) => table !== tables[index]))
       return designFor({ engine, job, source, destination }, typed, options);
   }

@@ -25,7 +25,7 @@ const SPELLINGS: Partial<Record<LogicalType["kind"], "number" | "date">> = {
 };
 const HOLD_EMPTY_TEXT: LogicalType["kind"][] = ["text", "enum", "binary", "bits", "native"];
 const NUMBER_FORMS = is.POINT | is.COMMA | is.POINT_OR_GROUP | is.COMMA_OR_GROUP;
-const DATE_FORMS = is.DAY_FIRST | is.MONTH_FIRST | is.EITHER_ORDER;
+const DATE_FORMS = is.DAY_FIRST | is.MONTH_FIRST | is.EITHER_ORDER | is.DATE_SEPARATORS;
 
 /** `inferred` is set where the target is new. Undefined for a column whose text is left alone. */
 export function planColumn(

@@ -1,5 +1,17 @@
 import { impossibleMoment, momentText, parseMoment } from "../rows/calendar.ts";
-import { DATE, DAY_FIRST, EITHER_ORDER, INSTANT, MONTH_FIRST, OTHER, SPELT, TIMESTAMP } from "./traits.ts";
+import {
+  DATE,
+  DAY_FIRST,
+  EITHER_ORDER,
+  HYPHENS,
+  INSTANT,
+  MONTH_FIRST,
+  OTHER,
+  POINTS,
+  SLASHES,
+  SPELT,
+  TIMESTAMP,
+} from "./traits.ts";
 
 /** A date's text, year first, under each order that can read it. */
 export interface DateReadings {
@@ -23,6 +35,8 @@ const FORMS = [
   String.raw`(?<year>\d{4})年(?<month>\d\d?)月(?<day>\d\d?)日`,
 ].map((date) => new RegExp(`^${date}${TIME}$`, "i"));
 
+const SEPARATORS: Record<string, number> = { "/": SLASHES, ".": POINTS, "-": HYPHENS };
+
 type Fields = Partial<Record<string, string>>;
 
 /** Only forms with a four-digit year, since a century would be a guess. */
@@ -42,7 +56,8 @@ export function readDate(text: string): DateReadings | undefined {
       : dayFirst.text === monthFirst.text
         ? 0
         : EITHER_ORDER;
-  return { traits: some.kind | order | SPELT, dayFirst: dayFirst?.text, monthFirst: monthFirst?.text };
+  const separator = order && SEPARATORS[fields.between!]!;
+  return { traits: some.kind | order | separator | SPELT, dayFirst: dayFirst?.text, monthFirst: monthFirst?.text };
 }
 
 function reading(

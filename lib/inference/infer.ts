@@ -56,7 +56,7 @@ function guessFor(
   const { profile, notation, whole } = untyped;
   if (notation.datePattern) return { type: typeOfPattern(notation.datePattern) };
   const kinds = profile.traits & is.KINDS;
-  if (kinds & is.NESTED && !notation.keepText) return { type: { kind: "json", storage: "text" } };
+  if (kinds & is.NESTED && !notation.keepText && !notation.mixed) return { type: { kind: "json", storage: "text" } };
   if (notation.keepText || kinds === 0 || kinds === is.OTHER) return undefined;
   if (kinds !== is.NUMBER && !TYPES.has(kinds)) {
     return kinds & is.NUMBER

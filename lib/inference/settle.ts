@@ -14,7 +14,7 @@ export interface Settlement {
 }
 
 export function settle({ profile: { traits }, notation }: Untyped): Settlement {
-  const evidence = traits & (is.POINT | is.COMMA);
+  const evidence = notation.mixed ? 0 : traits & (is.POINT | is.COMMA);
   const stated = notation.decimal && (notation.decimal === "." ? "point" : "comma");
   // With commas between the fields, one `1,5` is too little to turn every `1.234` into thousands.
   const shown =
@@ -23,7 +23,9 @@ export function settle({ profile: { traits }, notation }: Untyped): Settlement {
   const isUndisputed = notation.comma !== "likely" && !(traits & is.COMMA);
   const pointOrGroup = commaOrGroup ?? (isUndisputed ? "point" : undefined);
 
-  const orders = traits & (is.DAY_FIRST | is.MONTH_FIRST);
+  // `04/25/2024` says nothing of `03.04.2024`, which someone else wrote.
+  const separators = traits & is.DATE_SEPARATORS;
+  const orders = separators & (separators - 1) ? 0 : traits & (is.DAY_FIRST | is.MONTH_FIRST);
   const statedOrder = notation.dateOrder && (notation.dateOrder === "day-first" ? "dayFirst" : "monthFirst");
   const order =
     statedOrder ?? (orders === is.DAY_FIRST ? "dayFirst" : orders === is.MONTH_FIRST ? "monthFirst" : undefined);
@@ -36,7 +38,8 @@ export function settle({ profile: { traits }, notation }: Untyped): Settlement {
       (pointOrGroup ? 0 : is.POINT_OR_GROUP) | (commaOrGroup ? 0 : is.COMMA_OR_GROUP) | (order ? 0 : is.EITHER_ORDER),
     contrary:
       (pointOrGroup ? (pointOrGroup === "point" ? is.COMMA : is.POINT) : 0) |
-      (order ? (order === "dayFirst" ? is.MONTH_FIRST : is.DAY_FIRST) : 0),
+      (order ? (order === "dayFirst" ? is.MONTH_FIRST : is.DAY_FIRST) : 0) |
+      (order && !statedOrder ? is.DATE_SEPARATORS & ~separators : 0),
   };
 }
 

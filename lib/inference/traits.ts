@@ -42,7 +42,13 @@ export const EITHER_ORDER = 1 << 20;
 /** A float as programs print a very small or large one: `9.3e-05`. With no sign, as in `1e3`, it may well be a code. */
 export const EXPONENT = 1 << 21;
 
-export const EVERY_TRAIT = (1 << 22) - 1;
+/** What stands between the numbers of a date whose order matters. */
+export const SLASHES = 1 << 22;
+export const POINTS = 1 << 23;
+export const HYPHENS = 1 << 24;
+export const DATE_SEPARATORS = SLASHES | POINTS | HYPHENS;
+
+export const EVERY_TRAIT = (1 << 25) - 1;
 
 /** Longer numbers count as text. */
 export const MOST_DIGITS = 1000;

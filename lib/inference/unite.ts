@@ -36,6 +36,7 @@ export function unite(columns: Column[], own: Column[], place: string): Column[]
 }
 
 function uniteColumn(a: Column, b: Column, place: string): Column {
+  if (a.onlyNulls || b.onlyNulls) return { ...(b.onlyNulls ? a : b), name: a.name, nullable: true };
   const type = wider(a.type, b.type);
   if (!type) {
     throw new FerrylineError(
@@ -51,7 +52,14 @@ function uniteColumn(a: Column, b: Column, place: string): Column {
 function uniteUntyped(a: Untyped, b: Untyped): Untyped {
   const comma =
     LIKELIHOODS.indexOf(a.notation.comma) < LIKELIHOODS.indexOf(b.notation.comma) ? b.notation.comma : a.notation.comma;
-  const notation = { ...a.notation, comma, emptyIsNull: a.notation.emptyIsNull || b.notation.emptyIsNull };
+  const differ = a.notation.comma !== b.notation.comma || !a.notation.json !== !b.notation.json;
+  const notation = {
+    ...a.notation,
+    comma,
+    emptyIsNull: a.notation.emptyIsNull || b.notation.emptyIsNull,
+    json: a.notation.json || b.notation.json,
+    mixed: a.notation.mixed || b.notation.mixed || differ,
+  };
   return { profile: mergeProfiles(a.profile, b.profile), whole: a.whole && b.whole, notation };
 }
 

@@ -5,7 +5,10 @@ import { invalid, oneOf } from "./mistakes.ts";
 
 type FileSide = (Reading | Writing) & { path?: string; files?: string[] };
 
-const FOREIGN_EXTENSION = /^\.(avro|arrow|xml|xlsx?|ods|sql|sqlite|tgz|xz|br|zip|7z|tar)$/;
+const FOREIGN_FORMAT = /^\.(avro|arrow|xml|xlsx?|ods|sql|sqlite)$/;
+const FOREIGN_PACKING = /^\.(tgz|xz|br|zip|7z|tar)$/;
+/** Delimited text, under the other names that people give it. */
+const PLAIN_TEXT = /^\.(txt|tab|psv)$/;
 
 export function readingOf(side: Reading): Reading {
   return pick(side, readingOptions);
@@ -31,11 +34,19 @@ export function copiesBytes(source: FileSide, destination: FileSide, rowOption: 
   }
   if (needsRows !== undefined) return false;
   const [target] = namesOf(destination);
-  if (!target?.format) return true;
+  if (!target) return true;
   // Many files can become one only as rows.
-  if (isFolder(source.path!)) return false;
-  const [{ format, extension, compression }] = namesOf(source) as [NameParts];
-  return !format || (extension === target.extension && compression === target.compression);
+  if (isFolder(source.path!)) return !target.format;
+  return !sayTwoFormats(namesOf(source)[0]!, target);
+}
+
+/** A copy of the bytes would then be a file that is not what its name says. */
+function sayTwoFormats(from: NameParts, to: NameParts): boolean {
+  if (from.format && to.format) return from.extension !== to.extension || from.compression !== to.compression;
+  if (from.format) return FOREIGN_FORMAT.test(to.extension);
+  if (!to.format) return false;
+  const isColumnar = to.format === "parquet" || to.format === "orc";
+  return FOREIGN_FORMAT.test(from.extension) || (isColumnar && PLAIN_TEXT.test(from.extension));
 }
 
 /** The format of a side whose files hold rows. Undefined where only their names can tell, once they are listed. */
@@ -51,7 +62,7 @@ export function rowFormatOf(key: string, side: FileSide): RowFormatName | undefi
   if (idle)
     throw invalid(`${key}.${idle}`, `has no effect, as the format is ${format}. Remove it, or set ${key}.format.`);
 
-  const foreign = names.find(({ extension }) => FOREIGN_EXTENSION.test(extension));
+  const foreign = names.find(({ extension }) => FOREIGN_FORMAT.test(extension) || FOREIGN_PACKING.test(extension));
   if (foreign && !format) {
     const fix = `Use ${oneOf(ROW_FORMATS)}, and set ${key}.format if the name misleads.`;
     throw invalid(key, `names a ${foreign.extension} file, whose rows cannot be read or written. ${fix}`);

@@ -1,3 +1,4 @@
+import { UnknownColumnError } from "../contracts/errors.ts";
 import { FerrylineError } from "../contracts/errors.ts";
 import type { Table } from "../contracts/schema.ts";
 import type { Job, Mapping } from "../job/job.ts";
@@ -50,7 +51,9 @@ function storedNames(table: Table): string[] {
 function requireKnown(key: string, name: string, namesByTable: string[][], what: string): void {
   if (namesByTable.length === 0 || namesByTable.some((names) => matchingNames(name, names).length > 0)) return;
   const known = [...new Set(namesByTable.flat())].filter(Boolean);
-  throw invalid(key, `names "${name}", which is no ${what}.${didYouMean(name, known) || " Correct or remove it."}`);
+  throw new UnknownColumnError(
+    `${key} names "${name}", which is no ${what}.${didYouMean(name, known) || " Correct or remove it."}`,
+  );
 }
 
 function find(key: string, name: string, names: string[], table: Table): number | undefined {

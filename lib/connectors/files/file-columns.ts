@@ -88,7 +88,7 @@ export class Alignment {
     if (found.includes(-1)) throw this.#unforeseen(`has the further column ${own[found.indexOf(-1)]!.name}`);
     const changed = this.#columns.find(({ type, nullable }, index) => {
       const column = own[this.#places[index]!];
-      if (!column) return !nullable;
+      if (!column || column.onlyNulls) return !nullable;
       return this.#reader.typed && (wider(type, column.type) !== type || (column.nullable && !nullable));
     });
     if (changed) throw this.#unforeseen(`differs from the first files in its column ${changed.name}`);

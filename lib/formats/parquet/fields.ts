@@ -11,15 +11,13 @@ export interface Field {
   repetition: number;
 }
 
-const MAX_DEPTH = 200;
-
 /** The file's columns. Its schema lists the nodes depth first. */
-export function fieldsOf(schema: SchemaElement[]): Field[] {
+export function fieldsOf(schema: SchemaElement[], maxDepth: number, tooDeep: () => Error): Field[] {
   let next = 1;
   const childrenOf = (parent: Omit<Field, "children">, depth: number): Field[] => {
     const count = parent.element.num_children ?? 0;
     ensure(count >= 0 && next + count <= schema.length, "its schema is cut short");
-    ensure(depth <= MAX_DEPTH, `its schema is nested over ${MAX_DEPTH} levels deep`);
+    if (depth > maxDepth) throw tooDeep();
     return Array.from({ length: count }, () => {
       const element = schema[next++]!;
       ensure(typeof element.name === "string" && (element.num_children || element.type), "a field has no name or type");

@@ -15,7 +15,7 @@ export function parquetFormat({ reading, writing }: FormatOptions): Format {
     typed: true,
     encodingFor: columnarEncoding,
     notesOn: textNotes,
-    open: async (file) => (await import("./reader.ts")).openParquet(file, reading?.parquet?.binaryAsText ?? false),
+    open: async (file) => (await import("./reader.ts")).openParquet(file, reading?.parquet ?? {}),
     async *encode(columns, rows, encode) {
       const [{ writeParquet }, { compressorFor }] = await Promise.all([import("./writer.ts"), import("./codecs.ts")]);
       const size = writing?.parquet?.rowGroupSize;

@@ -4,11 +4,13 @@ import { ensure } from "../columnar/errors.ts";
 import { isRepeated, leavesOf, type Field } from "./fields.ts";
 import { TOO_FEW_ROWS, type Cursor } from "./flat-cursor.ts";
 import { pagesOf, type Chunk, type Page } from "./pages.ts";
+import type { RowLimit } from "./row-limit.ts";
 
 /** Takes one value's entries from the leaves below a field, and answers its JSON. */
 type Assemble = () => string;
 
-const MAX_ROW_BYTES = 256 * 1024 * 1024;
+/** What an entry is taken to need beside its text, which is at least a byte of its row. */
+const ENTRY_BYTES = 8;
 
 /** The entries of one leaf that have been read and not yet taken. A row may go on over several pages. */
 class Leaf {
@@ -19,12 +21,14 @@ class Leaf {
   rowsBegun = 0;
   rowBytes = 0;
   #isDone = false;
+  readonly #limit: RowLimit;
   readonly #field: Field;
   readonly #pages: AsyncGenerator<Page, undefined>;
   readonly #spell: (vector: Vector) => (string | undefined)[];
   #spelt: { values: Vector; texts: (string | undefined)[] } | undefined;
 
-  constructor(chunk: Chunk) {
+  constructor(chunk: Chunk, limit: RowLimit) {
+    this.#limit = limit;
     this.#field = chunk.field;
     this.#pages = pagesOf(chunk);
     this.#spell = jsonSpeller(chunk.meaning.shape);
@@ -40,7 +44,7 @@ class Leaf {
     this.next = 0;
     for (let bytes = 0; this.wholeRows === 0; this.rowBytes = bytes / Math.max(this.rowsBegun, 1)) {
       ensure(!this.#isDone, TOO_FEW_ROWS);
-      ensure(bytes <= MAX_ROW_BYTES, "one nested value takes over 256 MB");
+      if (bytes - (ENTRY_BYTES - 1) * this.texts.length > this.#limit.bytes) throw this.#limit.tooLong();
       const { value: page } = await this.#pages.next();
       if (page) bytes += this.#add(page);
       else this.#isDone = true;
@@ -58,7 +62,7 @@ class Leaf {
       this.definitions.push(definition);
       this.texts.push(text);
       if (!repetitions?.[entry]) this.rowsBegun++;
-      bytes += (text?.length ?? 0) + 8;
+      bytes += (text?.length ?? 0) + ENTRY_BYTES;
     }
     return bytes;
   }
@@ -72,8 +76,8 @@ export class NestedCursor implements Cursor {
   readonly #assemble: Assemble;
   #isBad = false;
 
-  constructor(field: Field, chunks: Chunk[]) {
-    this.#leaves = new Map(chunks.map((chunk) => [chunk.field, new Leaf(chunk)]));
+  constructor(field: Field, chunks: Chunk[], limit: RowLimit) {
+    this.#leaves = new Map(chunks.map((chunk) => [chunk.field, new Leaf(chunk, limit)]));
     this.#assemble = this.#member(field);
   }
 

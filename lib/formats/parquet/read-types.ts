@@ -11,6 +11,7 @@ import { ensure } from "../columnar/errors.ts";
 export interface Meaning {
   shape: Shape;
   type: LogicalType;
+  onlyNulls?: boolean;
   /** Lays the stored values out as the shape says, where they are not already. */
   adapt?: (stored: Vector) => Vector;
 }
@@ -69,7 +70,7 @@ function integerMeaning({ logical_type: logical, converted_type: converted }: Sc
     return meaning({ kind: "ticks", digits, utc: logical?.type === "TIMESTAMP" ? logical.isAdjustedToUTC : true });
   }
   // A column of nothing but NULLs, whose type its writer never learnt.
-  if (annotation === "NULL") return meaning({ kind: "integer", bytes }, { type: { kind: "text" } });
+  if (annotation === "NULL") return meaning({ kind: "integer", bytes }, { type: { kind: "text" }, onlyNulls: true });
   const unsigned = logical?.type === "INTEGER" ? !logical.isSigned : name === "UINT";
   const declared = logical?.type === "INTEGER" ? logical.bitWidth : Number(size);
   const bits = bytes === 8 ? 64 : declared === 8 || declared === 16 ? declared : 32;

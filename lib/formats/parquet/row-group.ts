@@ -13,6 +13,7 @@ import { FlatCursor, type Cursor } from "./flat-cursor.ts";
 import { NestedCursor } from "./nested-cursor.ts";
 import type { Chunk } from "./pages.ts";
 import type { Meaning } from "./read-types.ts";
+import { requireShortRows, type RowLimit } from "./row-limit.ts";
 
 export interface Schema {
   fields: Field[];
@@ -20,6 +21,7 @@ export interface Schema {
   meanings: Map<Field, Meaning>;
   /** For each column. */
   shapes: Shape[];
+  limit: RowLimit;
 }
 
 export interface ParquetGroup extends Group {
@@ -67,6 +69,7 @@ export async function* readGroup(
     if (first < range.start) continue;
 
     const { batch, badCells } = batcher.batch(rowCount, vectors);
+    requireShortRows(batch, schema.shapes, schema.limit);
     const origin = { place: file.place, first, names };
     yield { batch: await numberedBatch(batch, [...badCells, ...misfits], origin, reject), end: row };
   }
@@ -74,7 +77,7 @@ export async function* readGroup(
 
 async function openCursors(
   file: InputFile,
-  { fields, meanings }: Schema,
+  { fields, meanings, limit }: Schema,
   { metadata: group }: ParquetGroup,
 ): Promise<Cursor[]> {
   ensure(group.columns.length === meanings.size, "it has other columns than the file");
@@ -99,7 +102,7 @@ async function openCursors(
   }
   return fields.map((field) => {
     const own = leavesOf(field).map((leaf) => chunks.get(leaf)!);
-    return isNested(field) ? new NestedCursor(field, own) : new FlatCursor(own[0]!);
+    return isNested(field) ? new NestedCursor(field, own, limit) : new FlatCursor(own[0]!);
   });
 }
 

@@ -1,10 +1,12 @@
 import { flag, optional, section, size } from "../options.ts";
+import { columnarLimits } from "./columnar.ts";
 
 export const parquetReading = section({
   binaryAsText: optional(
     flag,
     "Reads byte strings of no declared type as text, which is how Impala and old Hive wrote it.",
   ),
+  ...columnarLimits,
 });
 
 export const parquetWriting = section({

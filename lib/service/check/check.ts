@@ -3,11 +3,12 @@ import { hasFiles } from "../../connectors/files/folders.ts";
 import type { CheckedTable, CheckReport } from "../../contracts/check.ts";
 import type { Destination, Journal } from "../../contracts/destination.ts";
 import type { Source } from "../../contracts/source.ts";
-import { designFor } from "../../engine/design.ts";
+import { designFromSample } from "../../engine/design.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { readLookups } from "../../engine/lookups.ts";
 import { mappedTable } from "../../engine/pipeline.ts";
 import { designNotes } from "../../engine/summary.ts";
+import { TABLE_NAME } from "../../job/export-layout.ts";
 import type { Job, Link } from "../../job/job.ts";
 import { secretsOf } from "../../job/references.ts";
 import { verifiesStaged } from "../../job/verification.ts";
@@ -20,6 +21,9 @@ import { previewTables } from "./preview.ts";
 import { surveySplits } from "./splits.ts";
 
 const VERIFIED = "The source is read a second time, and nothing is published unless the staged rows match it.";
+
+const LATE_KEY =
+  "The job names a key that the first records lack, so no more was checked. A run looks for it in all records, and fails if none has it.";
 
 /** Stands for the run's id in the names of work tables and files. */
 const NO_RUN = "00000000-000000-000-000000";
@@ -72,7 +76,11 @@ async function examine(
   await findings.attempt("dirty", () => checkDirtyCopy(engine, job, findings));
   if (!source || !destination || !tables || !reached || !hasKeys) return undefined;
 
-  const design = await findings.attempt("job", () => designFor({ engine, job, source, destination }, tables, {}));
+  const design = await findings.attempt("job", async () => {
+    const made = await designFromSample({ engine, job, source, destination }, tables, {});
+    if (!made) findings.add("warning", "job", LATE_KEY);
+    return made;
+  });
   if (!design) return undefined;
   const load = { runId: NO_RUN, generation: 0, targets: design.targets };
   const mapped = tables.map((_, index) => mappedTable(design, index));
@@ -142,5 +150,5 @@ async function checkDirtyCopy(engine: Engine, { dirty: { copy } }: Job, findings
 }
 
 function placeOf({ link, path }: { link: Link; path?: string }): string {
-  return path ? `${link.url.replace(/\/$/, "")}/${path}` : link.url;
+  return path ? `${link.url.replace(/\/$/, "")}/${path.replaceAll(TABLE_NAME, "${tableName}")}` : link.url;
 }

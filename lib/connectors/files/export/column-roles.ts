@@ -1,3 +1,4 @@
+import { UnknownColumnError } from "../../../contracts/errors.ts";
 import type { Column, Table } from "../../../contracts/schema.ts";
 import type { ExportLayout } from "../../../job/export-layout.ts";
 import { didYouMean, invalid } from "../../../job/mistakes.ts";
@@ -32,7 +33,9 @@ export function columnRoles(tables: Table[], { partitionBy, valueFiles }: Export
 function indexOf(key: string, name: string, columns: Column[], owner: string): number {
   const names = columns.map((column) => column.name);
   if (names.includes(name)) return names.indexOf(name);
-  throw invalid(key, `names "${name}", which is no column of ${owner}.${didYouMean(name, names) || " Correct it."}`);
+  throw new UnknownColumnError(
+    `${key} names "${name}", which is no column of ${owner}.${didYouMean(name, names) || " Correct it."}`,
+  );
 }
 
 /** PostgreSQL's `text` says nothing of its values' size, and most are short. */
