@@ -64,7 +64,7 @@ function isFileLocation(location: string): boolean {
 }
 
 function selection(tables: string[]): { table: string } | { tables: string[] } {
-  if (tables.length === 1 && !/^!|[*?]/.test(tables[0]!)) return { table: tables[0]! };
+  if (tables.length === 1 && !/^!|[*?]|^\/.+\/i?$/.test(tables[0]!)) return { table: tables[0]! };
   return { tables: tables.length > 0 ? tables : ["*"] };
 }
 

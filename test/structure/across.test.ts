@@ -62,13 +62,7 @@ describe.each(MYSQLS)("a database of %s", (engine) => {
       expect(
         await lines(to, "SELECT obj_description('buyers'::regclass), col_description('buyers'::regclass, 1)"),
       ).toEqual(["who buys it's \\"]);
-      for (const part of [
-        "by_id to orders_by_id",
-        "buyers.words",
-        "CURRENT_TIMESTAMP): buyers.seen",
-        "orders.label",
-        "(partitions): parts",
-      ]) {
+      for (const part of ["by_id to orders_by_id", "buyers.words", "orders.label", "(partitions): parts"]) {
         expect(notes).toContain(part);
       }
     },

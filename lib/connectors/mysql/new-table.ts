@@ -149,7 +149,7 @@ function refuseNames(table: string, columns: Column[]): void {
     if (twin !== undefined) {
       throw new FerrylineError(
         "refused",
-        `MySQL cannot tell the columns ${twin} and ${name} of ${table} apart. Rename one in a query.`,
+        `MySQL cannot tell the columns ${twin} and ${name} of ${table} apart. Rename one in mapping.fields.`,
       );
     }
     seen.set(name.toLowerCase(), name);

@@ -8,9 +8,9 @@ import type { Remarks } from "../sql/structure/remarks.ts";
 import { PostgresSession } from "./session.ts";
 import { build, TABLES_AT_ONCE } from "./structure/build.ts";
 import { plainColumn, refuseNames } from "./structure/columns.ts";
+import { designCounters } from "./structure/counters.ts";
 import { AUTOVACUUM, designTables } from "./structure/design.ts";
 import { isPresent } from "./structure/prerequisites.ts";
-import { advance, sequenceFacts } from "./structure/sequences.ts";
 import { grantsFor, refuseUnreplaceable } from "./structure/survey.ts";
 import { syntax } from "./syntax.ts";
 
@@ -33,24 +33,8 @@ export class PostgresBuilder extends PostgresSession implements Builder {
     return { columns, notes };
   }
 
-  async designCounters(columns: Numbered[], remarks: Remarks): Promise<(string | undefined)[]> {
-    const sequences = await sequenceFacts(
-      this,
-      columns.map(({ table }) => table),
-    );
-    return columns.map(({ table, column: { name, type }, source }, place) => {
-      const sequence = sequences.find((each) => each.place === place && each.column === name);
-      if (!sequence) return undefined;
-      if (!sequence.mayRead || !sequence.mayMove) {
-        const heading =
-          "New rows may repeat a loaded id, because this user may not move a sequence. Before the next run";
-        return void remarks.list(heading, `GRANT SELECT, UPDATE ON SEQUENCE ${sequence.path} TO ${sequence.user}`);
-      }
-      const isNumber = type.kind === "integer" || type.kind === "decimal";
-      return advance(sequence, source, isNumber ? { column: name, table: qualified(syntax, table) } : undefined).join(
-        "",
-      );
-    });
+  designCounters(columns: Numbered[], remarks: Remarks): Promise<(string | undefined)[]> {
+    return designCounters(this, columns, remarks);
   }
 
   grantsFor(schemas: string[], prerequisites: Prerequisite[]): Promise<string[]> {

@@ -88,7 +88,7 @@ interface RelationFacts extends TableName {
   place: number;
   kind: string;
   address: string;
-  hasHeirs: boolean;
+  heirs: TableName[] | null;
   columns: (Omit<RelationColumn, "type" | "native"> & { type: TypeFacts })[] | null;
   keys: { columns: string[]; primary: boolean; plain: boolean; correlation: number | null }[] | null;
   size: { bytes: number; heapBytes: number; pages: number; density: number | null; foreign: boolean };
@@ -109,7 +109,9 @@ export async function readRelations(
     `SELECT json_build_object(
        'place', wanted.place, 'schema', n.nspname, 'name', c.relname, 'kind', c.relkind,
        'address', concat_ws(':', 'postgres', extract(epoch FROM pg_postmaster_start_time()), current_database(), c.oid),
-       'hasHeirs', c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
+       'heirs', (SELECT json_agg(json_build_object('schema', hn.nspname, 'name', h.relname))
+         FROM pg_inherits JOIN pg_class h ON h.oid = inhrelid JOIN pg_namespace hn ON hn.oid = h.relnamespace
+         WHERE c.relkind = 'r' AND inhparent = c.oid),
        'columns', (SELECT json_agg(json_build_object(
            'name', a.attname, 'nullable', NOT a.attnotnull, 'generated', a.attgenerated <> '',
            'hasDefault', a.atthasdef OR a.attidentity <> '' OR (SELECT typdefault IS NOT NULL FROM pg_type WHERE oid = a.atttypid),
@@ -145,22 +147,22 @@ export async function readRelations(
 }
 
 function relationOf(facts: RelationFacts, version: number): Relation {
-  const { schema, name, address, kind, hasHeirs, size } = facts;
-  // A parent's key says nothing of its heirs' rows.
-  const keys = hasHeirs ? [] : (facts.keys ?? []);
-  const splitKey = keys.find((key) => key.plain);
+  const { schema, name, address, kind, heirs, size } = facts;
+  const ownKey = facts.keys?.find((key) => key.primary)?.columns ?? [];
+  // A parent's keys say nothing of its heirs' rows.
+  const splitKey = heirs ? undefined : facts.keys?.find((key) => key.plain);
   const stored = kind !== "v" && !size.foreign;
   const rows = size.heapBytes * (size.density ?? 1 / GUESSED_ROW_BYTES);
   return {
     schema,
     name,
     address,
-    hasHeirs,
+    heirs: heirs ? { tables: heirs, ownKey } : undefined,
     columns: (facts.columns ?? []).map(({ name, nullable, type, ...rest }) => ({
       ...column(name, nullable, type),
       ...rest,
     })),
-    key: keys.find((key) => key.primary)?.columns ?? [],
+    key: heirs ? [] : ownKey,
     splitKey: splitKey?.columns ?? [],
     size: stored ? { rows, bytes: size.bytes, exact: true } : undefined,
     pages:

@@ -41,7 +41,8 @@ export class PostgresWriter extends PostgresBuilder implements Writer {
       )
     )[0]!;
     if (secured === "t") return "row security may hide some of its rows from this user. Load as its owner.";
-    return heir ? `${heir} inherits from it, and would lose rows too. Append, or clear it yourself.` : undefined;
+    if (!heir || table.only) return undefined;
+    return `${heir} inherits from it, and would lose rows too. Have the job load that as well, append, or clear it yourself.`;
   }
 
   insertFrom(target: string, columns: string, work: string): string {

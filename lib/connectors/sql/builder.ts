@@ -88,6 +88,8 @@ export interface Numbered {
   table: TableName;
   column: Column;
   source: Counter | undefined;
+  /** False when the job does not carry `identity`, and so accepts a counter that stays behind the loaded ids. */
+  mustMove: boolean;
 }
 
 export interface Rename {
@@ -108,7 +110,7 @@ export interface Builder {
   designTables(blueprints: Blueprint[], brief: Brief): Promise<Designed>;
   /** Like `designTables`, for columns that an existing table is to get. */
   designTable(name: TableName, source: Table): Promise<{ columns: Column[]; notes: string[] }>;
-  /** For each, the statement of the publish that moves its counter on, if one is needed and permitted. */
+  /** For each, the statement of the publish that moves its counter on, if one is needed. Refuses where ids would repeat. */
   designCounters(columns: Numbered[], remarks: Remarks): Promise<(string | undefined)[]>;
   /** The statements that would let this user make what is missing of these, and tables in these schemas. */
   grantsFor(schemas: string[], prerequisites: Prerequisite[]): Promise<string[]>;

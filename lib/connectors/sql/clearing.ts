@@ -4,7 +4,7 @@ import type { SqlTarget } from "./design.ts";
 import type { Syntax, TableName, Writer } from "./dialect.ts";
 import { inZone, requireNoRows } from "./existing-tables.ts";
 import { ALWAYS, among, keysOf, outlasts } from "./key-sets.ts";
-import { qualified } from "./names.ts";
+import { qualified, rowsOf } from "./names.ts";
 import type { Action } from "./perform.ts";
 import { isCycle, type Linked } from "./table-order.ts";
 import type { WorkArea } from "./work-area.ts";
@@ -19,7 +19,7 @@ function childsClear({ child, root }: Referrer, targets: SqlTarget[]): string | 
 /** Whether a child that stays refers to a row that is to be cleared. */
 function isStranded(syntax: Syntax, { detail }: SqlTarget, key: Referrer, clear: string | undefined): string {
   const names = (some: string[]): string[] => some.map((name) => syntax.name(name));
-  const cleared = keysOf(names(key.parentColumns), qualified(syntax, detail.table), detail.clear);
+  const cleared = keysOf(names(key.parentColumns), rowsOf(syntax, detail.table), detail.clear);
   return `${outlasts(clear)} AND ${among(names(key.columns), cleared)}`;
 }
 
@@ -77,10 +77,10 @@ async function clearGroup(area: WorkArea, targets: SqlTarget[], cyclic: boolean)
       const stranded = isStranded(syntax, target, key, childClear);
       before.push(requireNoRows(area, qualified(syntax, key.child), stranded, new FerrylineError("data", message)));
     }
-    deletes.push({ sql: `DELETE FROM ${qualified(syntax, table)} WHERE ${clear}`, target });
+    deletes.push({ sql: `DELETE FROM ${rowsOf(syntax, table)} WHERE ${clear}`, target });
     if (await constraints.maySwallowDeletes?.(table)) {
       const message = `A trigger or rule of ${target.name} kept rows that were to be cleared. Nothing was published. Append, or clear it yourself.`;
-      after.push(requireNoRows(area, qualified(syntax, table), clear!, new FerrylineError("refused", message)));
+      after.push(requireNoRows(area, rowsOf(syntax, table), clear!, new FerrylineError("refused", message)));
     }
   }
   if (unchecked) return [...before, { sql: cycles.suspend }, ...deletes, { sql: cycles.restore }, ...after];

@@ -7,7 +7,7 @@ import { privacyOf } from "../../mapping/private-columns.ts";
 import type { Dialect, Reader, Relation, Syntax, TableName } from "./dialect.ts";
 import { SqlError } from "./errors.ts";
 import type { Watermark } from "./increments.ts";
-import { findRelation, parseTableName, qualified } from "./names.ts";
+import { findRelation, parseTableName, rowsOf, withoutHeirs } from "./names.ts";
 import { matching, missingTable } from "./select-tables.ts";
 import { renderSql } from "./template.ts";
 
@@ -42,21 +42,21 @@ export async function describeSource(reader: Reader, dialect: Dialect, job: Job)
     return [await describeTable(reader, dialect, job, { name: job.name, columns, from, query: sql })];
   }
 
-  const describeRelation = (relation: Relation, alone: boolean): Promise<SqlTable> => {
-    // Where heirs may be copied as tables of their own, their rows must not also come with their parent's.
-    const from = (relation.hasHeirs && !alone ? "ONLY " : "") + qualified(dialect.syntax, relation);
+  const describeRelation = (relation: Relation): Promise<SqlTable> => {
+    const from = rowsOf(dialect.syntax, relation);
     return describeTable(reader, dialect, tableJob(job, relation), { ...relation, from, relation });
   };
   if (table !== undefined) {
     const relation = await findRelation(reader, table);
     if (!relation) throw await missingTable(reader, table, link.url);
     const schema = relation.name === table ? undefined : parseTableName(table).schema;
-    return [{ ...(await describeRelation(relation, true)), schema }];
+    return [{ ...(await describeRelation(relation)), schema }];
   }
 
   const described: SqlTable[] = [];
   for (const relation of await matching(reader, job.source)) {
-    described.push({ ...(await describeRelation(relation, false)), schema: relation.schema });
+    // Heirs may be copied as tables of their own, so their rows must not also come with their parent's.
+    described.push({ ...(await describeRelation(withoutHeirs(relation))), schema: relation.schema });
   }
   return described;
 }

@@ -47,6 +47,7 @@ export async function designTargets(
   }
   await addCounters(
     writer,
+    job,
     existing,
     existing.map(({ index }) => designed[index]!),
     readStructure,

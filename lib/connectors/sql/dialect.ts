@@ -15,6 +15,8 @@ export type TextRow = (string | null)[];
 export interface TableName {
   schema: string;
   name: string;
+  /** Set where the tables that inherit from it are tables of the job too, so that their rows do not count as its own. */
+  only?: boolean;
 }
 
 export interface RelationColumn extends Column {
@@ -39,8 +41,8 @@ export interface Relation extends TableName {
   pages?: { count: number; preferred: boolean };
   /** Why a load into it could not be all or nothing. */
   unwritable?: string;
-  /** Whether other tables inherit from it, other than as partitions. */
-  hasHeirs?: boolean;
+  /** Set where other tables inherit from it, other than as partitions. `ownKey` holds for its rows without theirs. */
+  heirs?: { tables: TableName[]; ownKey: string[] };
 }
 
 export interface Syntax {

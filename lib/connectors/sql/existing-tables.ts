@@ -1,7 +1,7 @@
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { SqlTarget } from "./design.ts";
 import { ALWAYS } from "./key-sets.ts";
-import { qualified } from "./names.ts";
+import { rowsOf } from "./names.ts";
 import type { Action } from "./perform.ts";
 import type { WorkArea } from "./work-area.ts";
 
@@ -19,7 +19,7 @@ export async function additions({ writer, targets }: WorkArea): Promise<Action[]
 export function emptiness(area: WorkArea, target: SqlTarget): Action[] {
   if (target.detail.definition ?? target.direct) return [];
   const message = `Table ${target.name} was given rows during the run. Nothing was published. Use --append, --replace or --upsert.`;
-  const table = qualified(area.syntax, target.detail.table);
+  const table = rowsOf(area.syntax, target.detail.table);
   return [{ ...requireNoRows(area, table, ALWAYS, new FerrylineError("refused", message)), target }];
 }
 

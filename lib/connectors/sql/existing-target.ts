@@ -5,11 +5,11 @@ import type { SqlTarget } from "./design.ts";
 import type { Dialect, Relation, Syntax, TableName, Writer } from "./dialect.ts";
 import { ALWAYS } from "./key-sets.ts";
 import { matchColumns, refuseIncompatible } from "./match-columns.ts";
-import { qualified } from "./names.ts";
+import { rowsOf } from "./names.ts";
 import { renderSql } from "./template.ts";
 
 export async function hasRows(writer: Writer, syntax: Syntax, table: TableName, condition = ALWAYS): Promise<boolean> {
-  return (await writer.query(`SELECT 1 FROM ${qualified(syntax, table)} WHERE ${condition} LIMIT 1`)).length > 0;
+  return (await writer.query(`SELECT 1 FROM ${rowsOf(syntax, table)} WHERE ${condition} LIMIT 1`)).length > 0;
 }
 
 export async function existingTarget(
@@ -20,8 +20,8 @@ export async function existingTarget(
   relation: Relation,
 ): Promise<SqlTarget> {
   const { clear, requireEmpty } = job.destination;
-  const { schema, name, address } = relation;
-  const table = { schema, name };
+  const { schema, name, only, address } = relation;
+  const table = { schema, name, only };
   if (relation.unwritable) throw new FerrylineError("refused", `The destination ${name} ${relation.unwritable}`);
   const { columns, additions, notes } = await matchColumns(writer, job, source, relation);
   refuseIncompatible(source, name, columns);

@@ -44,7 +44,11 @@ async function mergeKey(writer: Writer, job: Job, relation: Relation, loaded: st
   const refuse = (message: string): never => {
     throw new FerrylineError("refused", message);
   };
-  if (relation.hasHeirs) refuse(`Other tables inherit from ${name}, and a merge would change their rows too. Append.`);
+  if (relation.heirs && !relation.only) {
+    refuse(
+      `Other tables inherit from ${name}, and a merge would change their rows too. Have the job load those as well, or append.`,
+    );
+  }
   const given = job.destination.key;
   const names = new Set([...relation.columns.map((column) => column.name), ...loaded]);
   const key = given ? resolveKey(given, [...names], name) : relation.key;
@@ -76,10 +80,12 @@ export function resolveKey(given: string[], names: string[], table: string): str
   return [...new Set(key)];
 }
 
-export function noKey({ destination }: Job, table: string): FerrylineError {
+export function noKey({ source, destination }: Job, table: string): FerrylineError {
+  const fix = source.tables
+    ? `Give it one, or leave it out with "!${table}" among the tables and copy it with --replace.`
+    : "Name its columns in destination.key, or append.";
   return new FerrylineError(
     "refused",
-    `${table} has no primary key, and onConflict: ${destination.onConflict} (or --upsert) needs a key. ` +
-      "Name its columns in destination.key, or append.",
+    `${table} has no primary key, and onConflict: ${destination.onConflict} (or --upsert) needs a key. ${fix}`,
   );
 }

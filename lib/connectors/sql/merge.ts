@@ -1,7 +1,7 @@
 import type { SqlTarget } from "./design.ts";
 import { among, keysOf, outlasts } from "./key-sets.ts";
 import { NEW, OLD, type Merge } from "./merging.ts";
-import { nameList, qualified } from "./names.ts";
+import { nameList, qualified, rowsOf } from "./names.ts";
 import type { Sieve } from "./sieves.ts";
 import { loadedNames } from "./staging.ts";
 import type { WorkArea } from "./work-area.ts";
@@ -14,7 +14,7 @@ export function overwrites({ updates, resets }: Merge): boolean {
 /** Whether a staged row's key is in the table. Before the table is cleared, pass its `clear`. */
 export function isTaken({ syntax }: WorkArea, { detail }: SqlTarget, clear?: string): string {
   const keys = detail.merge!.key.map((name) => syntax.name(name));
-  return among(keys, keysOf(keys, qualified(syntax, detail.table), outlasts(clear)));
+  return among(keys, keysOf(keys, rowsOf(syntax, detail.table), outlasts(clear)));
 }
 
 export function insertAll({ writer, syntax }: WorkArea, target: SqlTarget, from: string): string {
@@ -27,7 +27,7 @@ export function mergeStatements(area: WorkArea, target: SqlTarget, from: string,
   const merge = target.detail.merge!;
   const insert = insertAll(area, target, `${from} AS ${NEW} WHERE NOT ${isTaken(area, target)}`);
   if (!overwrites(merge)) return [insert];
-  const table = qualified(syntax, target.detail.table);
+  const table = rowsOf(syntax, target.detail.table);
   const staged = (name: string): string => `${NEW}.${syntax.name(name)}`;
   const match = merge.key.map((name) => `${OLD}.${syntax.name(name)} = ${staged(name)}`).join(" AND ");
   const assignments = [
@@ -57,7 +57,7 @@ export function forbiddenChanges(area: WorkArea, target: SqlTarget, isCleared: b
   const keys = names(merge.key);
   const changes = (columns: string[], where: string): string => {
     const both = [...keys, ...names(columns).map((name) => writer.merging.exact(name))];
-    const from = qualified(syntax, table);
+    const from = rowsOf(syntax, table);
     return `${among(keys, keysOf(keys, from, where))} AND NOT ${among(both, keysOf(both, from))}`;
   };
   return [

@@ -7,6 +7,15 @@ export function qualified(syntax: Syntax, { schema, name }: TableName): string {
   return `${syntax.name(schema)}.${syntax.name(name)}`;
 }
 
+/** The table as a statement names it to read, change or delete its rows. */
+export function rowsOf(syntax: Syntax, table: TableName): string {
+  return (table.only ? "ONLY " : "") + qualified(syntax, table);
+}
+
+export function withoutHeirs(relation: Relation): Relation {
+  return relation.heirs ? { ...relation, only: true, key: relation.heirs.ownKey } : relation;
+}
+
 export function nameList(syntax: Syntax, names: string[]): string {
   return names.map((name) => syntax.name(name)).join(", ");
 }

@@ -66,6 +66,7 @@ export async function newTargets(
 /** Gives existing tables, one target for each place, the statements that move their counters past the loaded ids. */
 export async function addCounters(
   writer: Writer,
+  { destination }: Job,
   places: Place[],
   targets: SqlTarget[],
   readStructure: ReadStructure,
@@ -80,7 +81,8 @@ export async function addCounters(
   if (found.length === 0) return;
   const structure = await readStructure();
   const numbered = found.map(({ index, target, column, from }): Numbered => {
-    return { table: target.detail.table, column, source: structure?.tables[index]!.columns.get(from)?.counter };
+    const source = structure?.tables[index]!.columns.get(from)?.counter;
+    return { table: target.detail.table, column, source, mustMove: destination.carry.includes("identity") };
   });
   const remarks = new Remarks();
   for (const [place, statement] of (await writer.designCounters(numbered, remarks)).entries()) {

@@ -3,7 +3,7 @@ import type { Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
 import { renamed } from "../../job/tables.ts";
 import type { Dialect, Relation, TableName, Writer } from "./dialect.ts";
-import { findRelation, parseTableName, qualified } from "./names.ts";
+import { findRelation, parseTableName, qualified, withoutHeirs } from "./names.ts";
 
 /** Where one of the job's tables goes, and what is there now. */
 export interface Place {
@@ -19,7 +19,7 @@ export async function placesOf(writer: Writer, dialect: Dialect, job: Job, table
   const named = given === undefined ? undefined : await findRelation(writer, given);
   const relations = given === undefined ? await writer.relations(wanted) : tables.map(() => named);
   const sources = new Map<string, Table>();
-  return tables.map((source, index) => {
+  const places = tables.map((source, index): Place => {
     const relation = relations[index];
     const { schema = writer.defaultSchema, name } = relation ?? wanted[index]!;
     const path = qualified(dialect.syntax, { schema, name });
@@ -33,6 +33,10 @@ export async function placesOf(writer: Writer, dialect: Dialect, job: Job, table
     sources.set(path, source);
     return { index, source, table: { schema, name }, relation };
   });
+  const isLoaded = (heir: TableName): boolean => sources.has(qualified(dialect.syntax, heir));
+  return places.map((place) =>
+    place.relation?.heirs?.tables.every(isLoaded) ? { ...place, relation: withoutHeirs(place.relation) } : place,
+  );
 }
 
 function nameFor({ keepsSchemas, family }: Dialect, job: Job, source: Table): { schema?: string; name: string } {

@@ -12,7 +12,7 @@ import type { SqlTarget } from "./design.ts";
 import type { Dialect, Reader, Writer } from "./dialect.ts";
 import { LazySession } from "./lazy-session.ts";
 import { matchColumns, refuseIncompatible } from "./match-columns.ts";
-import { qualified } from "./names.ts";
+import { rowsOf, withoutHeirs } from "./names.ts";
 import { placesOf } from "./places.ts";
 import { SqlSource } from "./source.ts";
 import type { SplitDetail } from "./splits.ts";
@@ -84,15 +84,15 @@ export class SqlReadBack implements ReadBack {
     const target = load.targets[table] as SqlTarget;
     const isStaged = rows === "staged";
     const reader = await this.#reader.get();
-    const found = await reader.relation(isStaged ? workTableOf(load, target) : target.detail.table);
-    if (!found) return undefined;
+    const whole = await reader.relation(isStaged ? workTableOf(load, target) : target.detail.table);
+    if (!whole) return undefined;
+    // Heirs are then targets of their own.
+    const found = this.#job.source.tables ? withoutHeirs(whole) : whole;
 
     const splitKey = found.splitKey.some((name) => hidden.includes(name)) ? [] : found.splitKey;
     const wanted = new Set([...columns, ...splitKey]);
     const relation = { ...found, splitKey, columns: found.columns.filter(({ name }) => wanted.has(name)) };
-    // Heirs are then targets of their own.
-    const only = relation.hasHeirs && this.#job.source.tables ? "ONLY " : "";
-    const from = only + qualified(this.#dialect.syntax, relation);
+    const from = rowsOf(this.#dialect.syntax, relation);
     const where =
       rows === "cleared" ? this.#clear : rows === "kept" ? ["(", ...this.#clear!, "\n) IS NOT TRUE"] : undefined;
     const subject = { name: target.name, columns: relation.columns, from, relation };

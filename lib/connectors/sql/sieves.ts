@@ -3,7 +3,7 @@ import type { SqlTarget } from "./design.ts";
 import type { TableName } from "./dialect.ts";
 import { ALWAYS, among, isRepeated, keysOf, matching, outlasts } from "./key-sets.ts";
 import { forbiddenChanges, isTaken } from "./merge.ts";
-import { qualified } from "./names.ts";
+import { qualified, rowsOf } from "./names.ts";
 import type { Reference } from "./table-order.ts";
 import { loses } from "./winners.ts";
 import type { WorkArea } from "./work-area.ts";
@@ -92,7 +92,7 @@ export class Sieves {
 
   /** The keys of the rows that a table has and that its clear leaves. */
   #kept(keys: string[], table: TableName, clear: string | undefined, where = ALWAYS): string {
-    return keysOf(keys, qualified(this.#area.syntax, table), `(${where}) AND ${outlasts(clear)}`);
+    return keysOf(keys, rowsOf(this.#area.syntax, table), `(${where}) AND ${outlasts(clear)}`);
   }
 
   #taken(key: UniqueKey): Sieve {
@@ -123,7 +123,7 @@ export class Sieves {
     const keys = this.#names(columns).map((key) => this.#filled(key));
     const parentKeys = this.#names(parentColumns);
     const clear = staged?.detail.clear;
-    const parents = [this.#kept(parentKeys, parent, clear)];
+    const parents = [this.#kept(parentKeys, staged?.detail.table ?? parent, clear)];
     // DISTINCT has MySQL copy the keys, which gives them an index and lets it delete from the table that they are from.
     if (staged)
       parents.push(keysOf(parentKeys, qualified(this.#area.syntax, this.#area.workTable(staged)), ALWAYS, "DISTINCT"));

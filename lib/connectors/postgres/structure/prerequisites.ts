@@ -13,6 +13,7 @@ const LOOK_UPS: Record<string, string> = {
   sequence: "to_regclass",
   collation: "to_regcollation",
   operator: "to_regoperator",
+  routine: "to_regprocedure",
 };
 
 /** SQL for whether the destination has it. Kinds that cannot be looked up count as missing. */
@@ -101,9 +102,14 @@ export class Prerequisites {
   }
 
   requireSchema(schema: string): void {
-    if (this.#required.has(`schema:${schema}`)) return;
-    this.#required.add(`schema:${schema}`);
-    this.list.push({ kind: "schema", name: syntax.name(schema), create: [`CREATE SCHEMA ${syntax.name(schema)}`] });
+    this.provide({ kind: "schema", name: syntax.name(schema), create: [`CREATE SCHEMA ${syntax.name(schema)}`] });
+  }
+
+  /** Something of Ferryline's own making, rather than the source's. */
+  provide(prerequisite: Prerequisite): void {
+    const key = `${prerequisite.kind}:${prerequisite.name}`;
+    if (!this.#required.has(key)) this.list.push(prerequisite);
+    this.#required.add(key);
   }
 
   #add(key: string): void {

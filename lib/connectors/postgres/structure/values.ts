@@ -7,6 +7,7 @@ import { syntax } from "../syntax.ts";
 import { keptSql } from "./columns.ts";
 import type { Draft } from "./draft.ts";
 import { advance } from "./sequences.ts";
+import { addStamp } from "./stamps.ts";
 
 export function sequenceWish({ source }: Blueprint, column: string, { sequence }: Counter): string {
   return sequence?.name ?? `${source.name}_${column}_seq`;
@@ -15,8 +16,7 @@ export function sequenceWish({ source }: Blueprint, column: string, { sequence }
 export function addValues(draft: Draft): void {
   for (const column of draft.columns) {
     const own = draft.blueprint.structure.columns.get(column.name) ?? {};
-    if (own.stampsUpdates)
-      draft.context.remarks.leftOut("ON UPDATE CURRENT_TIMESTAMP", `${draft.definition.name}.${column.name}`);
+    if (own.stampsUpdates) addStamp(draft, column);
     if (own.default) addDefault(draft, column, own.default);
     if (own.counter) addCounter(draft, column, own, own.counter);
   }
