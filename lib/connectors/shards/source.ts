@@ -1,6 +1,4 @@
-import pMap from "p-map";
 import type { Connector, OpenLink } from "../../contracts/connector.ts";
-import { FerrylineError } from "../../contracts/errors.ts";
 import type { Rows } from "../../contracts/rows.ts";
 import type { Table } from "../../contracts/schema.ts";
 import type {
@@ -18,11 +16,10 @@ import type { Structure } from "../../contracts/structure.ts";
 import type { Job, Link } from "../../job/job.ts";
 import { canReadTwice, noCommonMoment } from "../../job/verification.ts";
 import { isBatch } from "../../rows/batch.ts";
-import { matcher, partsOf } from "../name-matcher.ts";
 import { memberTable, mergeTables, type Found, type MergedTable, type Site } from "./describe.ts";
+import { Sites } from "./sites.ts";
 import { mergedStructure } from "./structure.ts";
 
-const SITES_AT_ONCE = 8;
 const WHOLE: Sizing = { single: true, splitBytes: Infinity, stepBytes: Infinity };
 
 type Holds = [Site, Hold][];
@@ -39,30 +36,22 @@ function keyOf({ link, database }: Site): string {
   return `${link} ${database}`;
 }
 
-/** Many databases of one system as one source. It is connected only to those that it is working on. */
+/** Many databases of one system as one source. */
 export class ShardedSource implements Source {
-  readonly #connector: Connector;
   readonly #job: Job;
-  readonly #memory: Memory;
-  readonly #links: Link[];
-  readonly #openLink: (link: Link) => Promise<OpenLink>;
-  readonly #open = new Set<Source>();
+  readonly #sites: Sites;
   /** Answers what needs no connection. */
   readonly #unconnected: Source;
-  #closed = false;
 
   constructor(connector: Connector, job: Job, memory: Memory, openLink: (link: Link) => Promise<OpenLink>) {
-    this.#connector = connector;
     this.#job = job;
-    this.#memory = memory;
-    this.#links = [job.source.link, ...job.source.shards!.links];
-    this.#openLink = openLink;
+    this.#sites = new Sites(connector, job, memory, openLink);
     this.#unconnected = connector.source({ ...job.source.link, credentials: {} }, job, memory);
   }
 
   async describe(): Promise<MergedTable[]> {
-    const found = await this.#atEach(await this.#sites(), async (source, site): Promise<Found[]> => {
-      return (await source.describe()).map((table) => ({ site, link: this.#linkOf(site), table }));
+    const found = await this.#sites.atEach(await this.#sites.all(), async (source, site): Promise<Found[]> => {
+      return (await source.describe()).map((table) => ({ site, link: this.#sites.linkOf(site), table }));
     });
     return mergeTables(this.#job, found);
   }
@@ -70,7 +59,7 @@ export class ShardedSource implements Source {
   /** The first database stands for all. */
   async structure(tables: MergedTable[]): Promise<Structure | undefined> {
     const members = tables.map((table) => memberTable(table, 0));
-    const first = await this.#at(tables[0]!.detail[0]!, async (source) => source.structure?.(members));
+    const first = await this.#sites.at(tables[0]!.detail[0]!, async (source) => source.structure?.(members));
     return first && mergedStructure(first);
   }
 
@@ -83,7 +72,7 @@ export class ShardedSource implements Source {
     }
     const holds: Holds = [];
     try {
-      await this.#atEach(sitesOf(tables), async (source, site) => {
+      await this.#sites.atEach(sitesOf(tables), async (source, site) => {
         const hold = await source.hold?.(tablesAt(site, tables), sizing);
         if (hold !== undefined) holds.push([site, hold]);
       });
@@ -97,7 +86,7 @@ export class ShardedSource implements Source {
   }
 
   renew(holds: Holds): Promise<Hold> {
-    return this.#atEach(
+    return this.#sites.atEach(
       holds.map(([site]) => site),
       async (source, site) => [site, await source.renew!(holdAt(site, holds)!)],
     );
@@ -105,7 +94,7 @@ export class ShardedSource implements Source {
 
   async release(holds: Holds): Promise<void> {
     const sites = holds.map(([site]) => site);
-    await this.#atEach(sites, (source, site) => source.release!(holdAt(site, holds)!));
+    await this.#sites.atEach(sites, (source, site) => source.release!(holdAt(site, holds)!));
   }
 
   outlivesHold(table: MergedTable, sizing: Sizing): boolean {
@@ -124,7 +113,7 @@ export class ShardedSource implements Source {
     let { shard, from } = (options.from as PlanPosition | undefined) ?? { shard: 0 };
     while (shard < table.detail.length) {
       const site = table.detail[shard]!;
-      const source = await this.#connect(site);
+      const source = await this.#sites.connect(site);
       try {
         for (; table.detail[shard] && keyOf(table.detail[shard]!) === keyOf(site); shard++, from = undefined) {
           const following = shard + 1 < table.detail.length ? { shard: shard + 1 } : undefined;
@@ -139,7 +128,7 @@ export class ShardedSource implements Source {
           }
         }
       } finally {
-        await this.#disconnect(source);
+        await this.#sites.disconnect(source);
       }
     }
   }
@@ -154,7 +143,7 @@ export class ShardedSource implements Source {
     for (const shard of detail ? [detail.shard] : table.detail.keys()) {
       const site = table.detail[shard]!;
       const member = memberTable(table, shard);
-      const source = await this.#connect(site);
+      const source = await this.#sites.connect(site);
       try {
         const splits = detail
           ? [{ data: { ...split, detail: detail.own } }]
@@ -168,95 +157,20 @@ export class ShardedSource implements Source {
           }
         }
       } finally {
-        await this.#disconnect(source);
+        await this.#sites.disconnect(source);
       }
     }
   }
 
   async cursorsAfter(tables: MergedTable[]): Promise<Cursor[]> {
-    const sites = await this.#atEach(sitesOf(tables), async (source, site) => {
-      return [this.#linkOf(site).url, await source.cursorsAfter!(tablesAt(site, tables), [])];
+    const sites = await this.#sites.atEach(sitesOf(tables), async (source, site) => {
+      return [this.#sites.linkOf(site).url, await source.cursorsAfter!(tablesAt(site, tables), [])];
     });
     return [{ sites }];
   }
 
-  async close(): Promise<void> {
-    this.#closed = true;
-    await Promise.all([...this.#open].map((source) => this.#disconnect(source)));
-  }
-
-  async #sites(): Promise<Site[]> {
-    const own = this.#links.map(({ url }, link) => ({
-      link,
-      database: decodeURIComponent(new URL(url).pathname.slice(1)),
-    }));
-    const { databases } = this.#job.source.shards!;
-    if (!databases) return own;
-    const { inclusions, isExcluded } = partsOf(databases);
-    const wanted = inclusions.map(matcher);
-    const lists = await this.#atEach(own, async (source, { link }) => {
-      const names = (await source.databases!()).filter(
-        (name) => wanted.some((is) => is({ name })) && !isExcluded({ name }),
-      );
-      if (names.length > 0) return names.map((database) => ({ link, database }));
-      throw new FerrylineError(
-        "refused",
-        `No database beside ${this.#links[link]!.url} matches source.shards.databases.`,
-      );
-    });
-    const sites = lists.flat();
-    const unmet = inclusions.find((_, index) => !sites.some(({ database }) => wanted[index]!({ name: database })));
-    if (unmet === undefined) return sites;
-    throw new FerrylineError(
-      "refused",
-      `No host has a database ${unmet} that this user may see. Check source.shards.databases.`,
-    );
-  }
-
-  #linkOf({ link, database }: Site): Link {
-    const url = new URL(this.#links[link]!.url);
-    url.pathname = encodeURIComponent(database);
-    return { ...this.#links[link]!, url: url.href };
-  }
-
-  async #connect(site: Site): Promise<Source> {
-    const given = this.#links[site.link]!;
-    const isTyped = given.password && "typed" in given.password;
-    const { credentials } = await this.#openLink(isTyped ? this.#links[0]! : given);
-    if (this.#closed) throw new FerrylineError("transient", "The connection was closed.");
-    const link = this.#linkOf(site);
-    const { source: options } = this.#job;
-    const job = { ...this.#job, source: { ...options, link, tables: options.shards!.tables ?? options.tables } };
-    const source = this.#connector.source({ ...link, credentials }, job, { cursors: () => this.#cursorsAt(link) });
-    this.#open.add(source);
-    return source;
-  }
-
-  async *#cursorsAt({ url }: Link): AsyncIterable<Cursor> {
-    for await (const cursor of this.#memory.cursors()) {
-      const { sites = [] } = cursor as { sites?: [string, Cursor[]][] };
-      return yield* sites.find(([site]) => site === url)?.[1] ?? [];
-    }
-  }
-
-  #disconnect(source: Source): Promise<void> {
-    this.#open.delete(source);
-    return source.close();
-  }
-
-  async #at<T>(site: Site, work: (source: Source) => Promise<T>): Promise<T> {
-    const source = await this.#connect(site);
-    return work(source).finally(() => this.#disconnect(source));
-  }
-
-  /** Lets every site finish before it throws, so that none is left holding something unknown. */
-  async #atEach<T>(sites: Site[], work: (source: Source, site: Site) => Promise<T>): Promise<T[]> {
-    const options = { concurrency: SITES_AT_ONCE, stopOnError: false };
-    return pMap(sites, (site) => this.#at(site, (source) => work(source, site)), options).catch(
-      (error: AggregateError) => {
-        throw error.errors[0];
-      },
-    );
+  close(): Promise<void> {
+    return this.#sites.close();
   }
 }
 
