@@ -53,7 +53,10 @@ export class Pool {
       if (closings !== this.#closings) throw interrupted();
       this.#idle = this.#idle.filter(({ client }) => !client.closed);
       const connection = this.#idle.pop() ?? (await this.#logIn());
+      connection.client.ftp.socket.ref();
       const release = (): void => {
+        // An idle connection must not keep the process alive: cleaning up after a stop opens one that nobody closes.
+        connection.client.ftp.socket.unref();
         if (connection.client.closed) this.#open.delete(connection.client);
         else this.#idle.push(connection);
         standAside();

@@ -51,11 +51,12 @@ export class Channel {
     }
     return new Promise((resolve, reject) => {
       send(this.#sftp, (error, result) => {
-        this.#waiting--;
+        // An idle connection must not keep the process alive: cleaning up after a stop opens one that nobody closes.
+        if (--this.#waiting === 0) this.#socket.unref();
         if (error) reject(new SftpError(error));
         else resolve(result as T);
       });
-      this.#waiting++;
+      if (++this.#waiting === 1) this.#socket.ref();
     });
   }
 }
