@@ -33,15 +33,20 @@ export function columns(rows: string[][]): string {
 export function describeRun(report: RunReport, resumeCommand: string): string {
   const { splits, endedAt } = report;
   const took = endedAt ? ` after ${duration((Date.parse(endedAt) - Date.parse(report.startedAt)) / 1000)}` : "";
-  const { rowsRead, rowsWritten, rowsDirty, filesWritten, filesSkipped } = report;
+  const { rowsRead, rowsWritten, rowsSkipped, rowsDirty, filesWritten, filesSkipped } = report;
   const hasFiles = filesWritten + filesSkipped > 0;
-  const skipped = filesSkipped > 0 ? `, ${count(filesSkipped)} skipped` : "";
+  const skipped = (some: number): string => (some > 0 ? `, ${count(some)} skipped` : "");
   const rows = [
     ...(hasFiles && rowsRead === 0
       ? []
-      : [["  rows", `${count(rowsRead)} read, ${count(rowsWritten)} written, ${count(rowsDirty)} dirty`]]),
+      : [
+          [
+            "  rows",
+            `${count(rowsRead)} read, ${count(rowsWritten)} written${skipped(rowsSkipped)}, ${count(rowsDirty)} dirty`,
+          ],
+        ]),
     ["  data", `${size(report.bytesRead)}, ${count(splits.done)} of ${count(splits.total)} splits`],
-    ...(hasFiles ? [["  files", `${count(filesWritten)} written${skipped}`]] : []),
+    ...(hasFiles ? [["  files", `${count(filesWritten)} written${skipped(filesSkipped)}`]] : []),
     ...(report.consistency ? [["  consistency", report.consistency]] : []),
     ...report.notes.map((note) => ["  note", note]),
     ...(report.resumable && splits.total > 0 ? [["  to go on", resumeCommand]] : []),

@@ -27,6 +27,8 @@ export interface ResolveContext {
   baseFolder: string;
   variables: Record<string, string>;
   plannedAt: Date;
+  /** The destination will only be read. */
+  verifies?: boolean;
 }
 
 const ROW_OPTIONS = ["mapping", "lookups", "sensitive", "dirty"] as const;
@@ -34,7 +36,7 @@ const ROW_OPTIONS = ["mapping", "lookups", "sensitive", "dirty"] as const;
 /** Turns a job file into what a run stores. It reads no file, network or environment, and throws only `invalid`. */
 export async function resolveJob(
   document: unknown,
-  { defaultName, baseFolder, variables, plannedAt }: ResolveContext,
+  { defaultName, baseFolder, variables, plannedAt, verifies }: ResolveContext,
 ): Promise<{ job: Job; passwords: TypedPasswords }> {
   const parsed = parseJob(document);
   const name = parsed.name ?? checkedDefaultName(defaultName);
@@ -63,7 +65,7 @@ export async function resolveJob(
   const to = await linkOf("destination", destinationSchema, written.destination);
 
   const source = await resolveSource("source", parsed.source, from, expand, find);
-  const destination = await resolveDestination({ ...parsed, name }, to, expand);
+  const destination = await resolveDestination({ ...parsed, name }, verifies ? { ...to, readOnly: false } : to, expand);
   const rowOption =
     ROW_OPTIONS.find((key) => written[key] !== undefined) ?? layoutKey(parsed.destination, destination.path);
   if (isFileLink(from.link) && isFileLink(to.link) && copiesBytes(source, destination, rowOption)) {

@@ -69,7 +69,7 @@ export class RunService implements Operations {
 
   async verify({ ignore = [], allowExtra = false, ...request }: VerifyRequest): Promise<SlotRef> {
     const now = new Date();
-    const job = await this.#accept(request, now);
+    const job = await this.#accept(request, now, true);
     return this.#begin(verifyingJob(job, { ignore, allowExtra }, request.plannedAt !== undefined), now);
   }
 
@@ -178,9 +178,13 @@ export class RunService implements Operations {
     return dirtyPage((await this.#find(runId)).run, from);
   }
 
-  async #accept({ plannedAt, document, ...context }: StartRequest, now: Date): Promise<Job> {
+  async #accept({ plannedAt, document, ...context }: StartRequest, now: Date, verifies = false): Promise<Job> {
     const { resolveJob } = await import("../job/resolve.ts");
-    const { job, passwords } = await resolveJob(document, { ...context, plannedAt: new Date(plannedAt ?? now) });
+    const { job, passwords } = await resolveJob(document, {
+      ...context,
+      verifies,
+      plannedAt: new Date(plannedAt ?? now),
+    });
     this.#host.admit?.(job);
     this.#remember(job, passwords);
     await this.#requirePasswords(job, SIDES);

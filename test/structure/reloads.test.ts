@@ -4,6 +4,7 @@ import { Cli } from "../support/cli.ts";
 import { between, databaseWith, present } from "../support/databases.ts";
 import { failureOf, succeeds } from "../support/run-job.ts";
 import { asNewUser } from "../support/users.ts";
+import { MATCH, Verifier } from "../verify/support.ts";
 
 const ALL = { tables: ["*"] };
 
@@ -78,4 +79,21 @@ test("copy takes a regular expression as its only --table", async () => {
   const to = await databaseWith("postgres");
   const { report } = await new Cli().json("copy", from.url, to.url, "--table", "/a\\d/");
   expect(report).toMatchObject({ status: "succeeded", rowsWritten: 2 });
+});
+
+test("the summary accounts for rows that a merge skips, and a readOnly destination can be verified", async () => {
+  const table = "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)";
+  const [from, to] = await Promise.all([databaseWith("postgres", `${table}, (2)`), databaseWith("postgres", table)]);
+  const { stdout } = await new Cli().start("copy", from.url, to.url, "--upsert").result;
+  expect(stdout).toContain("2 read, 1 written, 1 skipped, 0 dirty");
+  const job = between(from, to, {}, { link: { url: to.url, readOnly: true } });
+  expect(await new Verifier(job).table()).toMatchObject({ ...MATCH, destinationRows: 2 });
+});
+
+test.for(present("mysql"))("a zero date from %s is refused with the option that would load it", async (engine) => {
+  const from = await databaseWith(
+    engine,
+    "SET sql_mode = ''; CREATE TABLE t (id int PRIMARY KEY, d datetime); INSERT INTO t VALUES (1, '0000-00-00')",
+  );
+  expect(await failureOf(between(from, await databaseWith("postgres")))).toMatch(/column d: .*lossy\.zeroDatesToNull/);
 });

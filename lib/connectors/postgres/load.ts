@@ -12,6 +12,8 @@ import { BINARY_HEADER, BINARY_TRAILER, writeTuples } from "./copy-binary.ts";
 import { classify, type PostgresSession } from "./session.ts";
 import { syntax } from "./syntax.ts";
 
+const DATE_OUT_OF_RANGE = "22008";
+
 type Input = AsyncIterable<Rows> | Rows[];
 
 export async function load(
@@ -88,7 +90,12 @@ function blame({ complaint, cause }: SqlError, columns: (Column | null)[], input
   if (!rows || !isBatch(rows)) return;
   const line = /^COPY \w+, line (\d+)/m.exec(context)?.[1];
   const row = Number(line ?? 1) - 1;
-  const withNul = rowValues(rows, row).findIndex((value) => value?.includes("\0"));
+  const values = rowValues(rows, row);
+  const blamed = values[columns.findIndex((column) => column && column.name === complaint.column)];
+  if (complaint.state === DATE_OUT_OF_RANGE && /^0000-00-00[ 0:.+]*$/.test(blamed ?? "")) {
+    complaint.reason = "PostgreSQL has no zero date. To load NULL instead, set lossy.zeroDatesToNull in a job file";
+  }
+  const withNul = values.findIndex((value) => value?.includes("\0"));
   if (withNul >= 0 && [undefined, columns[withNul]?.name].includes(complaint.column)) {
     complaint.column = columns[withNul]?.name;
     complaint.reason = "the value holds a NUL character, which PostgreSQL cannot store in text";
