@@ -59,6 +59,13 @@ export class NothingToDo extends FerrylineError {
   }
 }
 
+/** The source is known to have no row, and so shows no columns either. */
+export class NoRecordsError extends FerrylineError {
+  constructor(message: string) {
+    super("refused", message);
+  }
+}
+
 /** An error as it is stored and reported. */
 export interface Failure {
   kind: ErrorKind;

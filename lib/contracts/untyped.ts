@@ -18,6 +18,8 @@ export interface Notation {
   comma: "unlikely" | "possible" | "likely";
   dateOrder?: "day-first" | "month-first";
   datePattern?: string;
+  /** The earliest that a two-digit year in that pattern stands for. */
+  firstYear?: number;
   /** The file has no other way to leave out a number or a date than the empty string. */
   emptyIsNull?: boolean;
   /** A new table gets the column as text. */

@@ -9,6 +9,7 @@ import { refuseStrayNames } from "../job/tables.ts";
 import { planMappings, type MappingPlan } from "../mapping/plan.ts";
 import { mappedStructure } from "../mapping/structure.ts";
 import type { Design } from "../store/records.ts";
+import { describeSource } from "./describe.ts";
 import { refuseMisplacedCopy } from "./dirty/copy.ts";
 import type { Engine } from "./engine.ts";
 import { needsProfile } from "./expectations.ts";
@@ -43,7 +44,7 @@ export async function design(turn: Turn, deadline: Deadline, options: DesignOpti
     job.verification ? turn.readBack() : turn.destination(),
   ]);
   const ends = { engine, job, source, destination };
-  let made = options.profiled ? undefined : await designFromSample(ends, await source.describe(), options);
+  let made = options.profiled ? undefined : await designFromSample(ends, await describeSource(job, source), options);
   if (!made || (await needsProfile(job, made))) {
     made = await designFor(ends, await (await import("./passes/profile.ts")).profiledTables(turn, deadline), options);
   }

@@ -70,12 +70,21 @@ export function failedOnData(outcome: Outcome): boolean {
   return outcome.failure?.kind === "data" && !outcome.inDoubt;
 }
 
+/** All that such a run has staged is of an earlier generation, which no resume would use. */
+async function wasRefusedAfterRedo(turn: Turn, { failure, inDoubt }: Outcome): Promise<boolean> {
+  const isRefused = !inDoubt && (failure?.kind === "refused" || failure?.kind === "invalid");
+  return isRefused && turn.generationNumber > 0 && !(await turn.generation.design.get());
+}
+
 /**
  * What follows an outcome: frees the source, and removes staged work that no resume will need. Safe to repeat.
  * A call that has `worked` on the run may have been late, and made again what was already removed.
  */
 export async function tidy(turn: Turn, outcome: Outcome, worked = false): Promise<void> {
   if (failedOnData(outcome)) await turn.run.discarded.create({ reason: "it failed on its data" });
+  else if (await wasRefusedAfterRedo(turn, outcome)) {
+    await turn.run.discarded.create({ reason: "it was refused when it started again" });
+  }
   const spent = await turn.run.isSpent();
   const openMark = turn.engine.store.openMark(seriesOf(turn.job), turn.run.runId);
   if (spent && !worked && !(await openMark.get())) return release(turn);

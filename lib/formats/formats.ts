@@ -73,7 +73,7 @@ export async function requireDateFormats({ csv, json }: Reading, columns: Column
       const names = columns.map((column) => column.name);
       throw new FerrylineError("refused", `${key} names no column of ${place}.${didYouMean(name, names)}`);
     }
-    (await import("../inference/pattern-speller.ts")).requirePattern(key, pattern);
+    (await import("../inference/pattern-speller.ts")).requirePattern(key, pattern, (csv ?? json)!.firstYear);
   }
 }
 

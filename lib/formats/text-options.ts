@@ -22,13 +22,14 @@ export function notationOf(
   options: TextReading,
   shown: Pick<Notation, "comma" | "emptyIsNull">,
 ): (column: string) => Notation {
-  const { decimal, dateOrder, inferTypes, dateFormats = {} } = options;
+  const { decimal, dateOrder, firstYear, inferTypes, dateFormats = {} } = options;
   const patterns = new Map(Object.entries(dateFormats));
   return (column) => ({
     ...shown,
     decimal,
     dateOrder,
     datePattern: patterns.get(column),
+    firstYear,
     keepText: inferTypes === false,
   });
 }

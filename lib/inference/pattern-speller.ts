@@ -7,13 +7,19 @@ import { typeOfPattern } from "./infer.ts";
 import type { Speller } from "./respell.ts";
 
 /** Whatever a pattern leaves out would be made up, as 1970 or as midnight. */
-export function requirePattern(key: string, pattern: string): void {
+export function requirePattern(key: string, pattern: string, firstYear: number | undefined): void {
   try {
-    dateReader(pattern);
+    dateReader(pattern, firstYear ?? 0);
   } catch (error) {
     throw error instanceof ValueError ? invalid(key, `cannot be used: ${error.message}.`) : error;
   }
   const parts = patternParts(pattern);
+  if (
+    firstYear === undefined &&
+    parts.some((part) => typeof part !== "string" && part.letter === "y" && part.width === 2)
+  ) {
+    throw invalid(key, "has a two-digit year. Beside dateFormats, set firstYear to the earliest one, such as 1950.");
+  }
   const has = (letters: string): boolean => hasLetter(parts, letters);
   const [hasDate, hasClock] = [has("y") && has("M"), has("H") || (has("h") && has("a"))];
   if ((hasDate || (hasClock && !has("yMdXZ"))) && (hasClock || !has("hamsSXZ"))) return;
@@ -24,8 +30,8 @@ export function requirePattern(key: string, pattern: string): void {
 }
 
 /** Gives text that every conversion reads, though an offset is not yet canonical. */
-export function patternSpeller(pattern: string): Speller {
-  const read = dateReader(pattern);
+export function patternSpeller(pattern: string, firstYear?: number): Speller {
+  const read = dateReader(pattern, firstYear);
   const { kind } = typeOfPattern(pattern);
   return (text) => {
     try {

@@ -36,7 +36,10 @@ export async function spellingStage(
 
 async function spellerFor({ spelling, untyped }: ColumnPlan): Promise<Speller | undefined> {
   if (spelling === "pattern")
-    return (await import("./pattern-speller.ts")).patternSpeller(untyped.notation.datePattern!);
+    return (await import("./pattern-speller.ts")).patternSpeller(
+      untyped.notation.datePattern!,
+      untyped.notation.firstYear,
+    );
   if (spelling === "boolean") return (text) => text.toLowerCase();
   return spelling && (spelling === "number" ? numberSpeller(untyped) : dateSpeller(untyped));
 }

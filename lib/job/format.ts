@@ -37,7 +37,11 @@ export function copiesBytes(source: FileSide, destination: FileSide, rowOption: 
   if (!target) return true;
   // Many files can become one only as rows.
   if (isFolder(source.path!)) return !target.format;
-  return !sayTwoFormats(namesOf(source)[0]!, target);
+  const origin = namesOf(source)[0]!;
+  // As from `a.csv` to `a.gz`. A job that names a compression packs or unpacks bytes.
+  const repacks =
+    origin.compression !== target.compression && (source.compression ?? destination.compression) === undefined;
+  return !sayTwoFormats(origin, target) && !(repacks && (origin.format ?? target.format) === "csv");
 }
 
 /** A copy of the bytes would then be a file that is not what its name says. */

@@ -48,10 +48,12 @@ export async function momentRule(from: LogicalType, to: MomentType, timeZone: st
 function unreadableMoment(text: string): Misfit {
   const fix = "write it as 2024-02-29 or 2024-02-29 23:59:59";
   if (/^\d\d?[-/.]\d\d?[-/.]\d/.test(text)) {
-    return { problem: `does not begin with a four-digit year, so the order of its fields is ambiguous; ${fix}` };
+    return {
+      problem: `does not begin with a four-digit year, so the order of its fields is ambiguous; ${fix}, or for a file set dateFormats`,
+    };
   }
   if (/^(now|today|tomorrow|yesterday)$/i.test(text)) return { problem: `depends on when it is loaded; ${fix}` };
-  return { problem: `is not a date in a known form; ${fix}` };
+  return { problem: `is not a date in a known form; ${fix}, or for a file set dateFormats` };
 }
 
 export function clockRule(from: LogicalType, to: TypeOf<"time" | "duration">): Rule | undefined {

@@ -99,6 +99,8 @@ test.each([
   ["a.txt", "b.parquet", false],
   ["a.csv", "b.xlsx", false],
   ["a.xlsx", "b.csv", false],
+  ["a.csv", "b.gz", false],
+  ["a.txt.gz", "b.csv", false],
   ["a.txt", "b.csv", true],
   ["a.xlsx", "b.xlsx", true],
   ["download", "b.parquet", true],

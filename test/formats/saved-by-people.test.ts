@@ -47,7 +47,7 @@ test("a file with no header is refused until the job says so, and then goes by p
   expect(await to.query("SELECT name FROM t ORDER BY id")).toEqual([["Zoë"], ["Bo"]]);
 });
 
-test.each(["id\n1\n2\n\n", `id,s\n${manyLines((id) => `${id},a`)},\n`])(
+test.each(["id\r\n1\r\n2\r\n\r\n", `id,s\n${manyLines((id) => `${id},a`)},\n`])(
   "a blank row at the end is left out, and reported (%#)",
   async (text) => {
     const to = await databaseWith("postgres");

@@ -214,14 +214,14 @@ test("a decimal comma in strings does not turn a number's point into thousands",
   expect(await rowsIn(database)).toEqual([["1.234"], ["1234.5"]]);
 });
 
-test.each([
-  ["[]", /No column was found.*no record with a key/],
-  ["{id:1}\n", /No column was found.*line 1: .*double quotes/],
-])("%j can make no table, and the message says why", async (content, message) => {
-  expect(await failureOf({ source: at(file(content)), destination: table(await databaseWith("postgres")) })).toMatch(
-    message,
-  );
-});
+test.each([["{id:1}\n", /No column was found.*line 1: .*double quotes/]])(
+  "%j can make no table, and the message says why",
+  async (content, message) => {
+    expect(await failureOf({ source: at(file(content)), destination: table(await databaseWith("postgres")) })).toMatch(
+      message,
+    );
+  },
+);
 
 describe("between files", () => {
   async function converted(source: object, more: object = {}): Promise<string> {

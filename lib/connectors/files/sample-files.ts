@@ -22,7 +22,7 @@ export type OpenFile = (
 export async function sampleFiles(
   files: FileInfo[],
   open: OpenFile,
-): Promise<{ columns: Column[]; first: FileReader; notes: string[] }> {
+): Promise<{ columns: Column[]; first: FileReader; notes: string[]; isWhole: boolean }> {
   const sampleBytes = Math.ceil(SAMPLE_BYTES / Math.min(files.length, FILES_SAMPLED));
   const looks = await mapConcurrently([...files.slice(0, HEADERS_READ).entries()], async ([index, file]) => {
     const isSampled = index < FILES_SAMPLED;
@@ -44,11 +44,8 @@ export async function sampleFiles(
   const narrow = looks.filter(({ reader, own }) => (reader.heading ?? reader.typed) && own.length < columns.length);
   if (narrow.length > 0)
     notes.push(`Columns that a file lacks are NULL in its rows: ${someOf(narrow.map(({ place }) => place))}.`);
-  return {
-    columns: looks.every(({ isWhole }) => isWhole) ? asWhole(columns) : columns,
-    first: looks[0]!.reader,
-    notes,
-  };
+  const isWhole = looks.every((look) => look.isWhole);
+  return { columns: isWhole ? asWhole(columns) : columns, first: looks[0]!.reader, notes, isWhole };
 }
 
 async function sample(reader: FileReader, bytes: number): Promise<{ own: Column[]; isWhole: boolean }> {

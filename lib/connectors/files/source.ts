@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { FerrylineError } from "../../contracts/errors.ts";
+import { FerrylineError, NoRecordsError } from "../../contracts/errors.ts";
 import type { FileInfo, FileStore } from "../../contracts/file-store.ts";
 import type { Rows } from "../../contracts/rows.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
@@ -50,10 +50,13 @@ export class FileSource implements Source {
     const address = await this.#store.address(this.#path);
     const { files, hidden } = await rowFilesOf(this.#selection);
     if (files.length === 0) throw await this.#selection.noFiles();
-    const { columns, first, notes } = await sampleFiles(files, (file, options) => this.#open(address, file, options));
+    const { columns, first, notes, isWhole } = await sampleFiles(files, (file, options) =>
+      this.#open(address, file, options),
+    );
     if (columns.length === 0) {
       const cause = notes[0] ?? "It has no record with a key, so there is nothing to load.";
-      throw new FerrylineError("refused", `No column was found in ${address}. ${cause}`);
+      const message = `No column was found in ${address}. ${cause}`;
+      throw isWhole && notes.length === 0 ? new NoRecordsError(message) : new FerrylineError("refused", message);
     }
     await requireDateFormats(this.#options, columns, address);
     notes.push(...(await this.#selection.notes()));

@@ -35,6 +35,7 @@ export async function matchColumns(writer: Writer, job: Job, source: Table, rela
     );
   }
 
+  if (onNewColumn === "add") refuseUnfitNames({ name: source.name, columns: strangers });
   const nullable = strangers.map((column) => ({ ...column, nullable: true }));
   const added =
     onNewColumn === "add" && strangers.length > 0
@@ -105,6 +106,16 @@ function namesakes(name: string, columns: RelationColumn[]): RelationColumn[] {
 
 function describe({ name, columns }: Relation): string {
   return `${name} (${columns.map((column) => column.name).join(", ")})`;
+}
+
+/** A JSON key may be any text, but the name of a new column may not. */
+export function refuseUnfitNames({ name: table, columns }: Pick<Table, "name" | "columns">): void {
+  const unfit = columns.find(({ name }) => name === "" || name.includes("\0"));
+  if (!unfit) return;
+  throw new FerrylineError(
+    "refused",
+    `${table} has a column named ${JSON.stringify(unfit.name)}, but a table's column needs a name that is not empty and has no NUL. Rename it in the source.`,
+  );
 }
 
 export function refuseIncompatible(source: Table, target: string, columns: (Column | null)[]): void {

@@ -5,7 +5,7 @@ import type { Numbered } from "./builder.ts";
 import type { SqlTarget } from "./design.ts";
 import type { Syntax, Writer } from "./dialect.ts";
 import { hasRows } from "./existing-target.ts";
-import { refuseIncompatible } from "./match-columns.ts";
+import { refuseIncompatible, refuseUnfitNames } from "./match-columns.ts";
 import type { Place } from "./places.ts";
 import { blueprintsOf } from "./structure/blueprints.ts";
 import { Remarks } from "./structure/remarks.ts";
@@ -25,6 +25,7 @@ export async function newTargets(
       `There is no table ${places[0]!.table.name} in ${destination.link.url}. Create it, or remove create: never.`,
     );
   }
+  for (const { source } of places) refuseUnfitNames(source);
   const remarks = new Remarks();
   const structure = await readStructure();
   const sites = places.map((place) => ({ ...place, replaces: place.relation !== undefined }));

@@ -42,6 +42,9 @@ export async function* decode(
       // What follows decides whether they are rows.
       [block.consumed, block.rowCount, blanks] = [block.rowStarts[blanks[0]!]!, blanks[0]!, []];
     }
+    // See `markingLastNulls`.
+    if (layout.skippedBlanks === "last" && isLast && !endsInLineEnd(block.bytes, lineEndOf(layout.dialect)))
+      blanks = [];
     const rest = block.bytes.subarray(block.consumed);
     if (isLast && !endsFile && !(rest.length === 0 && endsInLineEnd(block.bytes, lineEndOf(layout.dialect)))) {
       throw falseBoundary(file, range.end);

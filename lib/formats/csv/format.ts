@@ -1,6 +1,8 @@
+import { isFolder } from "../../job/file-link.ts";
 import type { Format } from "../format.ts";
 import type { FormatOptions } from "../formats.ts";
 import { defaultDelimiter } from "./read-back.ts";
+import { markingLastNulls } from "./last-nulls.ts";
 
 export function csvFormat({ reading, writing }: FormatOptions): Format {
   const { delimiter = defaultDelimiter(writing?.path ?? ""), ...rest } = writing?.csv ?? {};
@@ -12,7 +14,10 @@ export function csvFormat({ reading, writing }: FormatOptions): Format {
     encodingFor: ({ encodings }) => (isUsual && delimiter === "," && encodings.includes("csv") ? "csv" : undefined),
     open: async (file) => (await import("./reader.ts")).openCsv(file, reading?.csv ?? {}),
     async *encode(columns, rows, { reject }) {
-      yield* (await import("./write.ts")).writeCsv(columns, rows, { ...rest, delimiter, isUsual }, reject);
+      const chunks = (await import("./write.ts")).writeCsv(columns, rows, { ...rest, delimiter, isUsual }, reject);
+      // Parts are known by their names, and one column's blank lines are always rows.
+      const needsMark = isUsual && columns.length > 1 && !!writing?.path && !isFolder(writing.path);
+      yield* needsMark ? markingLastNulls(chunks, delimiter.repeat(columns.length - 1)) : chunks;
     },
   };
 }

@@ -45,7 +45,8 @@ export async function readLayout(stored: InputFile, options: CsvReading): Promis
     sample.includes("\r\n") || sample[0] === 0xef || dialect.delimiter === ";" || titleLines > 0;
   const stated = options.blankRows && (options.blankRows === "keep" ? "none" : "all");
   const keepsBlanks = RUN_ID.test(file.place) || nullTexts !== undefined || hasRowsOfNulls(rows, names.length);
-  const skippedBlanks = stated ?? (keepsBlanks ? "none" : isFromSpreadsheet ? "all" : "last");
+  const skippedBlanks =
+    stated ?? (keepsBlanks ? "none" : isFromSpreadsheet ? "all" : names.length > 1 ? "last" : "none");
   const isUsual = isStandard(dialect) && dialect.delimiter === "," && !nullTexts && !names.includes(null);
   return {
     ...header,

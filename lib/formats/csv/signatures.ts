@@ -10,6 +10,7 @@ const SIGNATURES: [RegExp, string][] = [
   [/^PK\x03\x04/, "it is a zip archive or an Excel workbook. Unpack it, or save it as CSV"],
   [/^\xd0\xcf\x11\xe0/, `it is an Excel workbook. ${SAVE_AS_CSV}`],
   [/^PAR1\x15/, "it is a Parquet file. Set source.format: parquet"],
+  [/^ORC[^]*[\0-\x08]/, "it is an ORC file. Set source.format: orc"],
   [/^([^\0]\0){2}/, "it seems to be UTF-16 with no byte order mark. Set csv.encoding: utf-16le"],
   [/^(\0[^\0]){2}/, "it seems to be UTF-16 with no byte order mark. Set csv.encoding: utf-16be"],
   [/^[^\r\n]*\0/, "it holds binary data, not text"],

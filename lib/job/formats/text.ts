@@ -1,6 +1,6 @@
 // Options that the text formats share. Each spreads them into its own section.
 import * as z from "zod/mini";
-import { anyText, choice, flag, mustBe, optional, plainText, size } from "../options.ts";
+import { anyText, choice, flag, mustBe, optional, plainText, size, wholeNumber } from "../options.ts";
 import { bytesOf } from "../size.ts";
 
 /** A batch addresses its bytes with 32 bits, and may hold a record twice. */
@@ -27,6 +27,10 @@ export const textReading = {
   dateFormats: optional(
     z.record(anyText, plainText, mustBe("a set of columns and patterns, such as { born: dd.MM.yyyy }")),
     "The pattern of a column's dates or times, such as `{ born: dd.MM.yyyy }`.",
+  ),
+  firstYear: optional(
+    wholeNumber(1, 9900),
+    "The earliest year that `yy` in `dateFormats` stands for: with 1950, `49` is 2049 and `50` is 1950.",
   ),
 };
 

@@ -72,7 +72,8 @@ class Cursor {
   }
 }
 
-export function dateReader(pattern: string): DateReader {
+/** `firstYear` is the earliest that a two-digit year stands for. */
+export function dateReader(pattern: string, firstYear?: number): DateReader {
   const parts = patternParts(pattern);
   const letters = parts.flatMap((part) => (typeof part === "string" ? [] : part.letter));
   // Most often mm written for MM, which would put every date in January.
@@ -80,7 +81,9 @@ export function dateReader(pattern: string): DateReader {
     throw new ValueError("a date pattern reads one field twice; MM is the month and mm the minute");
   }
   const isTwelveHour = hasLetter(parts, "h") && hasLetter(parts, "a");
-  const steps = parts.map((part, index) => stepFor(part, isNumeric(parts[index - 1]) || isNumeric(parts[index + 1])));
+  const steps = parts.map((part, index) =>
+    stepFor(part, isNumeric(parts[index - 1]) || isNumeric(parts[index + 1]), firstYear),
+  );
   return (text) => {
     const cursor = new Cursor(text);
     const moment = startOfDay(1970, 1, 1);
@@ -102,14 +105,16 @@ function isNumeric(part: PatternPart | undefined): boolean {
 }
 
 /** A number that touches another must have all its digits, or 2024111 could be January or November. */
-function stepFor(part: PatternPart, touchesNumber: boolean): Step {
+function stepFor(part: PatternPart, touchesNumber: boolean, firstYear: number | undefined): Step {
   if (typeof part === "string") return (cursor) => cursor.literal(part);
   const { letter, width } = part;
   const least = touchesNumber ? Math.max(2, width) : 1;
   switch (letter) {
     case "y":
-      if (width === 2) throw new ValueError("a date pattern cannot read a two-digit year, whose century is unknown");
-      return (cursor, moment) => (moment.year = cursor.digits(4, 4));
+      if (width !== 2) return (cursor, moment) => (moment.year = cursor.digits(4, 4));
+      if (firstYear === undefined)
+        throw new ValueError("a date pattern cannot read a two-digit year, whose century is unknown");
+      return (cursor, moment) => (moment.year = firstYear + ((cursor.digits(2, 2) + 100 - (firstYear % 100)) % 100));
     case "M": {
       if (width < 3) return (cursor, moment) => (moment.month = cursor.digits(least, 2));
       const names = lowered([...monthNames(4), ...monthNames(3)]);

@@ -3,6 +3,7 @@ import { hasFiles } from "../../connectors/files/folders.ts";
 import type { CheckedTable, CheckReport } from "../../contracts/check.ts";
 import type { Destination, Journal } from "../../contracts/destination.ts";
 import type { Source } from "../../contracts/source.ts";
+import { describeSource } from "../../engine/describe.ts";
 import { designFromSample } from "../../engine/design.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { readLookups } from "../../engine/lookups.ts";
@@ -64,7 +65,7 @@ async function examine(
   { source, destination }: { source?: Source; destination?: Destination },
   findings: Findings,
 ): Promise<Details | undefined> {
-  const tables = await findings.attempt("source", async () => source?.describe());
+  const tables = await findings.attempt("source", async () => source && describeSource(job, source));
   if (tables) {
     const what = tables.length === 1 ? tables[0]!.name : counted(tables.length, "table");
     findings.add("ok", "source", `Reached ${placeOf(job.source)}, and found ${what}.`);

@@ -37,7 +37,7 @@ function asSetting<T>(what: string, prepare: (text: string, zone: Zone) => T): C
   };
 }
 
-const asReader = asSetting("a date pattern", dateReader);
+const asReader = asSetting("a date pattern", (pattern: string) => dateReader(pattern));
 const asWriter = asSetting("a date pattern", dateWriter);
 const asShift = asSetting("a unit of time", (unit, zone) => {
   const shift = SHIFTS.get(unit.toLowerCase());
