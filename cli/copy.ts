@@ -49,13 +49,16 @@ export async function copyRequest(from: string, to: string, flags: CopyFlags): P
       ...(isFileLocation(to) && format),
       ...(isFileLocation(from) && tables.length === 1 && { table: tables[0] }),
       ...(isFileLocation(to)
-        ? { duplicates: flags.replace ? "replace" : flags.append ? "append" : flags.skip ? "skip" : "abandon" }
+        ? { duplicates: flags.replace ? "replace" : flags.skip ? "skip" : "abandon" }
         : { clear: flags.replace ? "all" : "none", requireEmpty: !flags.replace && !flags.append && !flags.upsert }),
       ...(flags.upsert && { onConflict: "update" }),
     },
   };
   const context = { baseFolder: process.cwd(), variables: {} };
   const { job } = await resolveJob(document, { ...context, defaultName: "copy", plannedAt: new Date() });
+  // A copy of files adds to what is there anyway, and overwrites nothing.
+  const addsRows = flags.append && isFileLocation(to) && job.source.format !== "binary";
+  if (addsRows) Object.assign(document.destination, { duplicates: "append" });
   return { ...context, document, defaultName: nameOf(job) };
 }
 

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Cli } from "../support/cli.ts";
@@ -35,6 +35,19 @@ test("a link that leads nowhere is replaced, and so is a file behind a link to a
   expect(await contentsOf(to.store)).toEqual({ "disk/b": "new", "out/a": "new", "out/_SUCCESS": "" });
 });
 
+test.each([
+  ["a folder", async (files: Files) => folder(files).then((end) => ({ ...end, folder: end.root }))],
+  ["SFTP", sftp],
+])("in %s, a link from the destination into the source is not written through", async (_, open) => {
+  const files = { "in/one/a": "1", "in/two/a": "2" };
+  const both = await open(files);
+  mkdirSync(join(both.folder, "out"));
+  chmodSync(join(both.folder, "out"), 0o777);
+  symlinkSync("../in/two", join(both.folder, "out/one"));
+  expect((await run(copyJob(both, both))).error).toMatch(/^1 file .*in\/one\/a .* the source itself is there/);
+  expect(await contentsOf(both.store)).toEqual({ ...files, "out/two/a": "2" });
+});
+
 test("an encrypted copy with a marker comes back, and no other empty file passes for authentic", async () => {
   process.env.OBSTACLES_KEY = randomBytes(32).toString("hex");
   const key = { key: "${env:OBSTACLES_KEY}" };
@@ -49,13 +62,13 @@ test("an encrypted copy with a marker comes back, and no other empty file passes
   expect(readFileSync(join(cli.folder, "back/a"), "utf8")).toBe("a");
 });
 
-test("a copy of the working folder leaves out the run store, and overwrites nothing", async () => {
+test("a copy of the working folder leaves out the run store, and --append overwrites nothing", async () => {
   const [cli, to] = [new Cli(), await folder({ old: "old" })];
   cli.write("a", "a");
   cli.write("other/.ferryline/b", "b");
-  expect((await cli.json("copy", ".", to.root)).report).toMatchObject({ error: null, filesWritten: 2 });
+  expect((await cli.json("copy", ".", to.root, "--append")).report).toMatchObject({ error: null, filesWritten: 2 });
   cli.write("a", "changed");
-  expect((await cli.json("copy", ".", to.root)).report.error).toMatch(/already exists/);
+  expect((await cli.json("copy", ".", to.root, "--append")).report.error).toMatch(/already exists/);
   expect(await contentsOf(to.store)).toEqual({ a: "a", old: "old", "other/.ferryline/b": "b" });
 });
 

@@ -10,7 +10,7 @@ import { refuseClashes } from "../layout.ts";
 import { Ledger } from "../ledger.ts";
 import { Marker } from "../marker.ts";
 import { removeLeftovers } from "./leftovers.ts";
-import { namedAsFile, Places, refuseMisfit, taken, type CopyDetail } from "./places.ts";
+import { namedAsFile, Places, refuseMisfit, serverOf, taken, type CopyDetail } from "./places.ts";
 import { finishCopy } from "./publish.ts";
 
 /** The destination of a byte-for-byte copy. Files show one by one as workers move them; publishing adds the marker. */
@@ -38,7 +38,7 @@ export class CopyDestination implements Destination {
     const wasEmpty = isFolder(path) ? await holdsNothing(store, path) : !(await store.stat(path));
     if (!isFolder(path) && wasEmpty && (await namesFolder(store, path))) throw namedAsFile(address);
 
-    const detail = { folder, sources: files.roots.filter((root) => root.startsWith(folder)), wasEmpty };
+    const detail = { folder, sources: files.roots.filter((root) => serverOf(root) === serverOf(folder)), wasEmpty };
     const places = new Places(store, job, detail);
     if (duplicates === "abandon" && !wasEmpty && !job.verification) {
       // Workers look at every file. This spares most such runs from writing any.

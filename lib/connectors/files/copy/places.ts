@@ -2,6 +2,7 @@ import type { FileSet } from "../../../contracts/copy.ts";
 import { FerrylineError, type ErrorKind } from "../../../contracts/errors.ts";
 import type { FileStore } from "../../../contracts/file-store.ts";
 import type { Job } from "../../../job/job.ts";
+import { mapConcurrently } from "../concurrently.ts";
 import { folderOf, isFolder, namesFolder } from "../folders.ts";
 import { markerPath } from "../layout.ts";
 import { FolderInTheWay } from "../store-errors.ts";
@@ -11,7 +12,7 @@ import { climbs } from "./naming.ts";
 export interface CopyDetail {
   /** The address of the destination's folder. */
   folder: string;
-  /** The source's addresses that lie in that folder. */
+  /** The source's addresses that are on the same server. */
   sources: string[];
   /** True when nothing was there as the run began. */
   wasEmpty: boolean;
@@ -23,6 +24,8 @@ export class Places {
   readonly #job: Job;
   readonly #detail: Omit<CopyDetail, "wasEmpty">;
   readonly #path: string;
+  /** The addresses of folders, which a link may have put anywhere. */
+  readonly #folders = new Map<string, string>();
 
   constructor(store: FileStore, job: Job, detail: Omit<CopyDetail, "wasEmpty">) {
     this.#store = store;
@@ -44,13 +47,21 @@ export class Places {
     return path === markerPath(this.#job);
   }
 
+  /** Finds where these files' folders really are, so that `objectionTo` sees a link into the source. */
+  async followLinks(paths: string[]): Promise<void> {
+    if (this.#detail.sources.length === 0) return;
+    const folders = new Set(paths.filter((path) => this.objectionTo(path) === undefined).map(folderOf));
+    await mapConcurrently([...folders], async (folder) => this.#folders.set(folder, await this.#store.address(folder)));
+  }
+
   /** Why no file may be written at a path. */
   objectionTo(path: string): string | undefined {
     const name = path.slice(folderOf(this.#path).length);
     if (name === "") return "it would have no name";
     if (climbs(name)) return 'its ".." would lead out of the destination';
-    if (this.#detail.sources.some((source) => covers(source, this.addressOf(path))))
-      return "the source itself is there";
+    const folder = folderOf(path);
+    const address = (this.#folders.get(folder) ?? this.addressOf(folder)) + path.slice(folder.length);
+    if (this.#detail.sources.some((source) => covers(source, address))) return "the source itself is there";
     return this.#store.objectionTo(path);
   }
 
@@ -63,6 +74,10 @@ export class Places {
     const isTaken = refusal instanceof FolderInTheWay || (await namesFolder(this.#store, path));
     return isTaken ? "a folder of that name is there" : undefined;
   }
+}
+
+export function serverOf(address: string): string {
+  return address.split("/", 3).join("/");
 }
 
 function covers(root: string, address: string): boolean {

@@ -62,6 +62,7 @@ export class Receiver implements FileReceiver {
     const { store, job } = this.#setup;
     if (this.#isSwept) await this.#trail.begin();
     if (this.#detail.wasEmpty) return;
+    await this.#places.followLinks(files.map(({ name }) => this.#places.pathOf(name)));
     const versionOf = async (file: IncomingFile): Promise<string | null> => {
       const path = this.#places.pathOf(file.name);
       if (this.#failureOf(file, path) !== undefined || this.#places.isMarker(path)) return null;
