@@ -97,3 +97,14 @@ test.for(present("mysql"))("a zero date from %s is refused with the option that 
   );
   expect(await failureOf(between(from, await databaseWith("postgres")))).toMatch(/column d: .*lossy\.zeroDatesToNull/);
 });
+
+test("an empty table whose heirs have rows is recreated with them", async () => {
+  const family = (id: number) =>
+    databaseWith(
+      "postgres",
+      `CREATE TABLE base (id int); CREATE TABLE kid () INHERITS (base); INSERT INTO kid VALUES (${id})`,
+    );
+  const [from, to] = await Promise.all([family(1), family(2)]);
+  await succeeds(between(from, to, ALL, { create: "recreate" }));
+  expect(await linesOf(to, "base")).toEqual(["1"]);
+});

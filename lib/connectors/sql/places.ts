@@ -35,7 +35,9 @@ export async function placesOf(writer: Writer, dialect: Dialect, job: Job, table
   });
   const isLoaded = (heir: TableName): boolean => sources.has(qualified(dialect.syntax, heir));
   return places.map((place) =>
-    place.relation?.heirs?.tables.every(isLoaded) ? { ...place, relation: withoutHeirs(place.relation) } : place,
+    place.relation?.heirs?.tables.every(isLoaded)
+      ? { ...place, table: { ...place.table, only: true }, relation: withoutHeirs(place.relation) }
+      : place,
   );
 }
 
