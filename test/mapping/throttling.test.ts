@@ -100,12 +100,9 @@ describe("bufferSize", () => {
       for (let chunk = 0; chunk < 64; chunk++) yield Buffer.alloc(MB);
     })();
 
-    const { size } = await uploadParts(
-      { attempt } as unknown as Bucket,
-      { Key: "k", UploadId: "u" },
-      data,
+    const { size } = await uploadParts({ attempt } as unknown as Bucket, { Key: "k", UploadId: "u" }, data, {
       bufferBytes,
-    );
+    });
 
     expect([size, buffers.size]).toEqual([64 * MB, parts]);
   });
@@ -122,7 +119,7 @@ describe("bufferSize", () => {
       throttle: { bufferSize: "9MB" },
     });
 
-    expect(stage.mock.calls.map((call) => call[2])).toEqual([9 * MB]);
+    expect(stage.mock.calls.map((call) => call[2]?.bufferBytes)).toEqual([9 * MB]);
   });
 });
 
