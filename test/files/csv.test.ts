@@ -40,7 +40,6 @@ describe("a file as people save it", () => {
   });
 
   test.each<[string, string | Buffer, RegExp]>([
-    ["no bytes", "", /empty, with no header/],
     ["only a BOM and blank lines", "\ufeff\n\n", /empty, with no header/],
     ["UTF-16 with no BOM", Buffer.from("id,s\n", "utf16le").swap16(), /UTF-16/],
     ["a Latin-1 header", Buffer.from("id,größe\n", "latin1"), /header is not valid text.*csv\.encoding/],

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { databaseWith, rowsIn } from "../support/databases.ts";
 import { failureOf, succeeds } from "../support/run-job.ts";
@@ -22,6 +23,14 @@ test("JSON with no record adds nothing to a table, and does not pass for having 
   expect((await succeeds(loading({ "a.json": "[]" }, to))).rowsWritten).toBe(0);
   expect(await failureOf(loading({ "a.json": "[]" }, to, {}, { clear: "all" }))).toContain("no record with a key");
   expect(await rowsIn(to)).toEqual([["1"]]);
+});
+
+test("an empty CSV file adds no rows, alone or among others", async () => {
+  const to = await databaseWith("postgres", "CREATE TABLE t (id int, s text)");
+  await succeeds(loading({ "a.csv.gz": gzipSync("") }, to));
+  await succeeds(loading({ "a.csv.gz": gzipSync(""), "b.csv": "id,s\n1,x\n" }, to));
+  await succeeds(loading({ "a.csv": "id,s\n2,y\n", "b.csv.gz": gzipSync("") }, to));
+  expect((await rowsIn(to)).flat()).toEqual(["1", "x", "2", "y"]);
 });
 
 test("a run that a late key gets refused leaves no work table", async () => {

@@ -54,7 +54,7 @@ export class FileSource implements Source {
       this.#open(address, file, options),
     );
     if (columns.length === 0) {
-      const cause = notes[0] ?? "It has no record with a key, so there is nothing to load.";
+      const cause = notes[0] ?? "It is empty, with no header and no record with a key, so there is nothing to load.";
       const message = `No column was found in ${address}. ${cause}`;
       throw isWhole && notes.length === 0 ? new NoRecordsError(message) : new FerrylineError("refused", message);
     }

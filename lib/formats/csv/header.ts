@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { FerrylineError } from "../../contracts/errors.ts";
+import { FerrylineError, NoRecordsError } from "../../contracts/errors.ts";
 import { partsOfName } from "../../job/file-names.ts";
 import type { CsvReading } from "../../job/formats/csv.ts";
 import type { InputFile } from "../format.ts";
@@ -38,6 +38,7 @@ const BLANK_LINES = /^(?:[ \t\r\n]*[\r\n])?/;
 /** `head` holds the file's first `HEAD_BYTES`. */
 export async function readHeader(file: InputFile, head: Buffer, options: CsvReading): Promise<Header> {
   let [sample, isWhole] = [head, head.length < HEAD_BYTES || head.length === file.size];
+  if (head.length === 0 && !options.columns) throw new NoRecordsError(`${file.place} is empty.`);
   let attempt = headerIn(sample, isWhole, file.place, options);
   if (attempt === undefined && !isWhole) {
     sample = await readWhole(file, 0, Math.min(LONG_HEAD_BYTES, file.size));

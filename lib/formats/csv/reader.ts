@@ -1,3 +1,5 @@
+import { Readable } from "node:stream";
+import { NoRecordsError } from "../../contracts/errors.ts";
 import { counted } from "../../rows/rule.ts";
 import type { CsvReading } from "../../job/formats/csv.ts";
 import { cutText } from "../cut-text.ts";
@@ -10,8 +12,20 @@ import { readLayout } from "./layout.ts";
 import { Locator } from "./locate.ts";
 import { passPlain } from "./plain.ts";
 
+/** Such as the compressed part of a task that had no rows. */
+const EMPTY_FILE: FileReader = {
+  columns: [],
+  typed: false,
+  extent: 0,
+  cut: () => Promise.resolve({ end: 0, bytes: 0 }),
+  read: () => Readable.from([]),
+};
+
 export async function openCsv(stored: InputFile, options: CsvReading): Promise<FileReader> {
-  const layout = await readLayout(stored, options);
+  const layout = await readLayout(stored, options).catch((error: unknown) => {
+    if (!(error instanceof NoRecordsError)) throw error;
+  });
+  if (!layout) return EMPTY_FILE;
   const { file, names, titleLines } = layout;
   const afterHeader = ({ start, end }: Range): Range => ({ start: Math.max(start, layout.end), end });
   const title = `A title of ${counted(titleLines, "line")} above the header of ${file.place} was skipped.`;
