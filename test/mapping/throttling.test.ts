@@ -92,15 +92,15 @@ describe("bufferSize", () => {
     [1, 1],
   ])("of %s keeps %i parts of an upload in memory", async (bufferBytes, parts) => {
     const buffers = new Set<unknown>();
-    const attempt = async (_action: string, _key: string, { input }: { input: { Body: Buffer } }) => {
+    const send = async ({ input }: { input: { Body: Buffer; ChecksumCRC32: string } }) => {
       buffers.add(input.Body.buffer);
-      return sleep(5, { ETag: "tag" });
+      return sleep(5, { ETag: "tag", ChecksumCRC32: input.ChecksumCRC32 });
     };
     const data = (async function* () {
       for (let chunk = 0; chunk < 64; chunk++) yield Buffer.alloc(MB);
     })();
 
-    const { size } = await uploadParts({ attempt } as unknown as Bucket, { Key: "k", UploadId: "u" }, data, {
+    const { size } = await uploadParts({ send } as unknown as Bucket, { Key: "k", UploadId: "u" }, data, {
       bufferBytes,
     });
 
