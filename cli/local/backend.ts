@@ -15,11 +15,11 @@ export function localBackend(threadEntry: URL): Backend {
   // A bad setting should fail before a run exists.
   localDeadline();
 
-  const openLanes: OpenLanes = (count, threads, listeners) =>
+  const openLanes: OpenLanes = (count, threads, listeners, lent) =>
     Array.from({ length: count }, (_, index) =>
       index < threads
         ? threadLane(threadEntry, { home, typed: keyring.typed }, listeners)
-        : inlineLane(engine, listeners),
+        : inlineLane(engine, listeners, index === threads ? lent : undefined),
     );
 
   return {

@@ -3,21 +3,29 @@ import type { SlotRef, SplitRef } from "../../lib/contracts/runner.ts";
 import { advance } from "../../lib/engine/advance.ts";
 import type { Engine } from "../../lib/engine/engine.ts";
 import { progressOf } from "../../lib/engine/summary.ts";
-import { Turn } from "../../lib/engine/turn.ts";
+import { Connections, Turn } from "../../lib/engine/turn.ts";
 import { storedWork } from "../../lib/engine/workload.ts";
 import type { Watcher } from "../backend.ts";
 import { localDeadline } from "./engine.ts";
 import type { Lane, Listeners } from "./lanes.ts";
 import { threadsFor } from "./threads.ts";
 
-export type OpenLanes = (count: number, threads: number, listeners: Listeners) => Lane[];
+/** One of the lanes may work on the connections that are `lent`. */
+export type OpenLanes = (count: number, threads: number, listeners: Listeners, lent: Connections) => Lane[];
 
 /** The loop that the state machine runs on AWS. */
 export async function drive(engine: Engine, ref: SlotRef, openLanes: OpenLanes, watcher: Watcher): Promise<void> {
+  // Planning, one lane and publishing take turns on these, so that they log in once.
+  const kept = new Connections();
+  await loop(engine, ref, openLanes, watcher, kept).finally(() => kept.close());
+}
+
+async function loop(engine: Engine, ref: SlotRef, openLanes: OpenLanes, watcher: Watcher, kept: Connections): Promise<void> {
   for (let awaited: string | undefined; ;) {
-    const next = await advance(engine, ref, localDeadline());
+    const next = await advance(engine, ref, localDeadline(), kept);
     if (next.action === "done") return;
     if (next.action === "wait") {
+      await kept.close();
       if (next.reason !== undefined) {
         if (next.reason !== awaited) watcher.notice(`${next.reason} Waiting for it.`);
         awaited = next.reason;
@@ -33,14 +41,16 @@ export async function drive(engine: Engine, ref: SlotRef, openLanes: OpenLanes, 
     const planned = (await work.state.pages.all()).flatMap((page) => page.splits);
     const progress = progressOf(planned, await work.state.receipts());
     const count = Math.min(next.concurrency, splits.length);
-    const lanes = openLanes(count, threadsFor(work, count, progress.bytesEstimated - progress.bytesRead), {
+    const listeners: Listeners = {
       onRetry: (message) => watcher.notice(`Trying a split again: ${message}`),
       onProgress: (rows, bytes) => {
         progress.rowsRead += rows;
         progress.bytesRead += bytes;
         watcher.progress(progress);
       },
-    });
+    };
+    const threads = threadsFor(work, count, progress.bytesEstimated - progress.bytesRead);
+    const lanes = openLanes(count, threads, listeners, kept);
     try {
       await moveAll(splits, lanes, () => {
         progress.splits.done++;

@@ -22,9 +22,13 @@ export interface ThreadSetup {
 export type ThreadMessage =
   { progress: [rows: number, bytes: number] } | { retry: string } | { answer: Move } | { failure: Failure };
 
-export function inlineLane(engine: Engine, listeners: Listeners): Lane {
-  const kept = new Connections();
-  return { move: (ref) => move(engine, ref, localDeadline(), { ...listeners, kept }), close: () => void kept.close() };
+/** Connections that are `lent` outlive the lane. */
+export function inlineLane(engine: Engine, listeners: Listeners, lent?: Connections): Lane {
+  const kept = lent ?? new Connections();
+  return {
+    move: (ref) => move(engine, ref, localDeadline(), { ...listeners, kept }),
+    close: () => void (lent ?? kept.close()),
+  };
 }
 
 export function threadLane(entry: URL, setup: ThreadSetup, listeners: Listeners): Lane {

@@ -16,7 +16,7 @@ import { PassUnderWay } from "./passes/run-pass.ts";
 import { plan } from "./plan.ts";
 import { nextRound } from "./rounds.ts";
 import { awaitMarker, endIdle } from "./start.ts";
-import { Turn } from "./turn.ts";
+import { Turn, type Connections } from "./turn.ts";
 import { watch } from "./watch.ts";
 import { loadWork } from "./workload.ts";
 
@@ -29,8 +29,8 @@ const TIDY_ATTEMPTS = 3;
  * Does the next bounded piece of a run's coordination, and says what the runner should do next.
  * Throws only when the run store fails; calling it again is then safe, as it always is.
  */
-export async function advance(engine: Engine, ref: SlotRef, deadline: Deadline): Promise<Advance> {
-  return Turn.use(engine, ref, async (turn) => {
+export async function advance(engine: Engine, ref: SlotRef, deadline: Deadline, kept?: Connections): Promise<Advance> {
+  const work = async (turn: Turn): Promise<Advance> => {
     let next: Advance | Pace = "finished";
     const stepped = !(await turn.run.outcome(ref.slot));
     if (stepped) {
@@ -40,7 +40,8 @@ export async function advance(engine: Engine, ref: SlotRef, deadline: Deadline):
     if (outcome) return done(turn, outcome, stepped);
     if (typeof next === "object") return next;
     return next === "waiting" ? wait(turn) : { action: "wait", seconds: 0 };
-  });
+  };
+  return Turn.use(engine, ref, work, kept);
 }
 
 async function step(turn: Turn, deadline: Deadline): Promise<Advance | Pace> {

@@ -58,7 +58,7 @@ export class SqlDestination implements Destination {
     this.#dialect = dialect;
     this.#job = job;
     this.#writer = new LazySession(() => dialect.openWriter(link));
-    this.#reader = new LazySession(() => dialect.openReader(link, "UTC"));
+    this.#reader = new LazySession(() => dialect.openReader(link, "UTC"), true);
   }
 
   async design(tables: Table[], structure: ReadStructure = () => Promise.resolve(undefined)): Promise<Target[]> {
