@@ -20,7 +20,13 @@ export async function drive(engine: Engine, ref: SlotRef, openLanes: OpenLanes, 
   await loop(engine, ref, openLanes, watcher, kept).finally(() => kept.close());
 }
 
-async function loop(engine: Engine, ref: SlotRef, openLanes: OpenLanes, watcher: Watcher, kept: Connections): Promise<void> {
+async function loop(
+  engine: Engine,
+  ref: SlotRef,
+  openLanes: OpenLanes,
+  watcher: Watcher,
+  kept: Connections,
+): Promise<void> {
   for (let awaited: string | undefined; ;) {
     const next = await advance(engine, ref, localDeadline(), kept);
     if (next.action === "done") return;

@@ -1,4 +1,5 @@
 // Runs on every cell of a typed column, so the usual forms are told on the bytes, and only the others make a string.
+import { NULL_CELL, type Batch } from "../contracts/rows.ts";
 import type { Profile } from "../contracts/untyped.ts";
 import { CAPITAL_T, CAPITAL_Z, DATE_LENGTH, HYPHEN, LOWER_CASE_BIT, PLUS, POINT, SPACE, ZERO } from "../rows/ascii.ts";
 import { isPlainDate, isPlainTime } from "../rows/time-bytes.ts";
@@ -21,6 +22,40 @@ export function addValue(profile: Profile, bytes: Buffer, start: number, end: nu
         boolean(bytes, start, end) ||
         spelling(profile, bytes, start, end);
   profile.traits |= traits;
+}
+
+/** Adds a column's cells for as long as they are plain integers, four digits at a time. Answers the first other cell. */
+export function addIntegers(
+  profile: Profile,
+  { rowCount, columnCount, bytes, starts, ends }: Batch,
+  cell: number,
+): number {
+  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  let most = 0;
+  for (const last = rowCount * columnCount; cell < last; cell += columnCount) {
+    const start = starts[cell]!;
+    if (start === NULL_CELL) continue;
+    const end = ends[cell]!;
+    const first = start + Number(bytes[start] === HYPHEN);
+    const digits = end - first;
+    if (digits < 1 || digits > 18 || end + 4 > bytes.length || (bytes[first] === ZERO && end - start > 1)) break;
+    let at = first;
+    let strays = 0;
+    for (; at + 4 < end; at += 4) strays |= notDigits(words.getInt32(at, true));
+    if ((strays | (notDigits(words.getInt32(at, true)) << (8 * (at + 4 - end)))) !== 0) break;
+    if (digits > most) most = digits;
+  }
+  if (most > 0) {
+    profile.traits |= is.NUMBER;
+    addScale(profile, most, 0);
+  }
+  return cell;
+}
+
+/** Marks the first byte that is no digit, and perhaps those after it. */
+function notDigits(word: number): number {
+  const values = word ^ 0x30303030;
+  return (values | (values + 0x76767676)) & 0x80808080;
 }
 
 function plainNumber(profile: Profile, bytes: Buffer, start: number, end: number): number {

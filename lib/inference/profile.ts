@@ -2,7 +2,7 @@ import { NULL_CELL, type Batch } from "../contracts/rows.ts";
 import type { LogicalType } from "../contracts/schema.ts";
 import type { Profile } from "../contracts/untyped.ts";
 import { parseNumber, plainText, wholeDigits } from "../rows/exact-number.ts";
-import { addValue } from "./classify.ts";
+import { addIntegers, addValue } from "./classify.ts";
 import { BOOLEAN, EXPONENT, MOST_DIGITS, NESTED, NUMBER, OTHER, POINT } from "./traits.ts";
 
 export function emptyProfile(): Profile {
@@ -14,7 +14,11 @@ export function profileOf(batch: Batch, column: number, written?: LogicalType["k
   const { rowCount, columnCount, bytes, starts, ends } = batch;
   const profile = emptyProfile();
   const isNested = written === "json";
-  for (let cell = column, last = rowCount * columnCount; cell < last; cell += columnCount) {
+  for (
+    let cell = isNested ? column : addIntegers(profile, batch, column), last = rowCount * columnCount;
+    cell < last;
+    cell += columnCount
+  ) {
     const start = starts[cell]!;
     if (start === NULL_CELL) continue;
     if (isNested) return { ...profile, traits: NESTED };

@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
@@ -55,4 +56,11 @@ test("two-digit years are read from the job's first year on", async () => {
 test("an ORC file with no extension is named as one", async () => {
   const job = loading({ "000000_0": "ORC\x0a\x06\x00\x00" }, await databaseWith("postgres"));
   expect(await failureOf(job)).toContain("Set source.format: orc");
+});
+
+test("a blank last line in a file of one column is named in the report", async () => {
+  const [path, to] = [join(tempFolder(), "t.csv"), await databaseWith("postgres")];
+  writeFileSync(path, "id\n1\n2\n\n");
+  const report = await succeeds({ source: { link: path }, destination: { link: to.url } });
+  expect(report.notes.join()).toMatch(/ends in a blank line.*csv.blankRows: skip/);
 });

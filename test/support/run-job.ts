@@ -16,7 +16,8 @@ export async function runJob(document: object, home = tempFolder()): Promise<Run
   await drive(
     engine,
     ref,
-    (count, _, listeners, lent) => Array.from({ length: count }, (_, index) => inlineLane(engine, listeners, index === 0 ? lent : undefined)),
+    (count, _, listeners, lent) =>
+      Array.from({ length: count }, (_, index) => inlineLane(engine, listeners, index === 0 ? lent : undefined)),
     {
       progress: () => undefined,
       notice: () => undefined,

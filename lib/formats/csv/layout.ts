@@ -20,6 +20,8 @@ export interface Layout extends Pick<Header, "dialect" | "names" | "end" | "titl
   nullTexts?: Buffer[];
   /** Which records with no value in them are left out. */
   skippedBlanks: "all" | "last" | "none";
+  /** Blank rows are kept, though neither the job nor the file says that they are rows. */
+  blanksInDoubt: boolean;
   limit: RecordLimit;
   /** The byte by which lines are counted. */
   lineBreak: number;
@@ -55,6 +57,7 @@ export async function readLayout(stored: InputFile, options: CsvReading): Promis
     scan,
     nullTexts: nullTexts?.map((text) => Buffer.from(text)),
     skippedBlanks,
+    blanksInDoubt: skippedBlanks === "none" && !stated && !keepsBlanks,
     limit: recordLimitOf(options),
     lineBreak: dialect.lineSeparator
       ? Buffer.from(dialect.lineSeparator).at(-1)!

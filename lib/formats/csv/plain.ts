@@ -59,7 +59,8 @@ export async function* passPlain(
     const chunks = [rest, piece, ...(endsFile && piece.at(-1) !== LF ? [Buffer.of(LF)] : [])];
     const cells = inspect && layout.scan(chunks, false);
     const block = cells?.bytes ?? Buffer.concat(chunks);
-    const whole = plainRecords(block);
+    const isBare = cells?.badRecords.length === 0 && ![QUOTE, BACKSLASH, CR].some((byte) => block.includes(byte));
+    const whole = isBare ? cells : plainRecords(block);
     if (!whole || (cells && cells.rowCount !== whole.rowCount)) throw notPlain(file);
     rest = block.subarray(whole.consumed);
     if (rest.length > (isLast ? 0 : LONGEST_RECORD_BYTES)) throw notPlain(file);

@@ -8,7 +8,7 @@ import { readWhole } from "../read-whole.ts";
 import { notationOf } from "../text-options.ts";
 import { guessBoundary } from "./boundary.ts";
 import { decode } from "./decode.ts";
-import { readLayout } from "./layout.ts";
+import { readLayout, type Layout } from "./layout.ts";
 import { Locator } from "./locate.ts";
 import { passPlain } from "./plain.ts";
 
@@ -20,6 +20,15 @@ const EMPTY_FILE: FileReader = {
   cut: () => Promise.resolve({ end: 0, bytes: 0 }),
   read: () => Readable.from([]),
 };
+
+/** A database writes a last NULL just as an editor leaves a blank line, and nothing else in the file tells which this is. */
+async function lastBlankNote({ file, blanksInDoubt }: Layout): Promise<string[]> {
+  if (!blanksInDoubt || file.size === Infinity) return [];
+  if (String(await readWhole(file, Math.max(file.size - 2, 0), file.size)) !== "\n\n") return [];
+  return [
+    `${file.place} has one column and ends in a blank line, which is read as NULL. To leave it out, set csv.blankRows: skip.`,
+  ];
+}
 
 export async function openCsv(stored: InputFile, options: CsvReading): Promise<FileReader> {
   const layout = await readLayout(stored, options).catch((error: unknown) => {
@@ -33,7 +42,7 @@ export async function openCsv(stored: InputFile, options: CsvReading): Promise<F
     columns: names.flatMap((name) => (name === null ? [] : { name, type: { kind: "text" }, nullable: true })),
     typed: false,
     notation: notationOf(options, layout.shown),
-    notes: titleLines > 0 ? [title] : [],
+    notes: [...(titleLines > 0 ? [title] : []), ...(await lastBlankNote(layout))],
     extent: file.size,
     cut: cutText(file.size, (offset) => guessBoundary(layout, Math.max(offset, layout.end))),
     read: (range, reading) => decode(layout, afterHeader(range), reading),
