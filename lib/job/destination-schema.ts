@@ -5,7 +5,6 @@ import { PLANNED_FORMATS, writingOptions } from "./format-schema.ts";
 import { CARRIED } from "./job.ts";
 import { linkOption } from "./link-schema.ts";
 import {
-  among,
   anyText,
   choice,
   defaulted,

@@ -12,7 +12,7 @@ const MOST_LISTED = 100;
 /** The coordinator reads those of every slice. */
 const MOST_LISTED_BY_A_SLICE = 20;
 
-interface Findings {
+export interface Findings {
   files: number;
   missing: number;
   changed: number;
