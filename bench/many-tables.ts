@@ -24,7 +24,7 @@ async function fingerprint(database: Database, count: number): Promise<string> {
   );
   const [schema, indexes] =
     database.engine === "postgres"
-      ? ["'public'", "SELECT count(*) FROM pg_indexes WHERE schemaname = 'public'"]
+      ? ["'public'", "SELECT count(*) FROM pg_indexes WHERE tablename ~ '^t[0-9]+$'"]
       : ["database()", "SELECT count(*) FROM information_schema.statistics WHERE table_schema = database()"];
   const keys = `SELECT count(*) FROM information_schema.referential_constraints WHERE constraint_schema = ${schema}`;
   return String(

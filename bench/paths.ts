@@ -66,6 +66,7 @@ function copyIntoMysql(bed: Bed, target: Database, { name, mysqlColumns }: Bench
 
 export async function fillMariadb(bed: Bed, table: BenchTable): Promise<void> {
   const source = bed.mariadbSource!;
+  await source.query("SET foreign_key_checks = 0");
   for (const name of await source.tables()) await source.query(`DROP TABLE ${name}`);
   await shell(copyIntoMysql(bed, source, table), bed.folder);
   await source.query(`ANALYZE TABLE ${table.name}`);
