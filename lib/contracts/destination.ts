@@ -18,6 +18,8 @@ export interface Target<Detail = unknown> {
   encoding?: Encoding;
   /** Set where the target is new, and took the types of untyped columns from `typedTable`. One for each source column. */
   inferred?: InferredColumn[];
+  /** True when it takes even encoded rows apart, so that they cost a worker as much as batches do. */
+  decodes?: boolean;
   /** True when the whole table must arrive in a single write. */
   singleWrite: boolean;
   /** True when publishing removes all that the target held. */

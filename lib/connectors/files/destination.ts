@@ -150,6 +150,7 @@ export class FileDestination implements Destination {
       address,
       columns: table.columns,
       encoding: looksAtRows ? undefined : this.#format.encodingFor?.(table),
+      decodes: this.#format.typed,
       singleWrite,
       wipes: isOccupied && duplicates === "replace",
       notes: this.#format.notesOn?.(table) ?? [],
