@@ -15,7 +15,8 @@ export function threadsFor(work: Workload, lanes: number, bytes: number): number
     work.pass !== undefined
       ? 1
       : work.targets.reduce(
-          (least, { encoding, decodes }, index) => Math.min(least, encoding && !decodes && !work.mappings[index] ? MAIN_LANES[encoding] : 1),
+          (least, { encoding, decodes }, index) =>
+            Math.min(least, encoding && !decodes && !work.mappings[index] ? MAIN_LANES[encoding] : 1),
           lanes,
         );
   const wanted = lanes - mainLanes;
