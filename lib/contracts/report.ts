@@ -1,4 +1,3 @@
-import type { PublishedFile } from "./destination.ts";
 import type { ErrorKind } from "./errors.ts";
 import type { Verification } from "./verification.ts";
 
@@ -53,6 +52,3 @@ export interface RunReport extends Counts {
   startedAt: string;
   endedAt: string | null;
 }
-
-/** One line of an export's MD5 records. */
-export type Md5Record = PublishedFile & { runId: string };

@@ -36,7 +36,8 @@ export function progressOf(splits: PlannedSplit[], receipts: Receipt[]): Progres
 export async function summarise(run: RunState): Promise<Summary> {
   const redos = await run.redos.all();
   const generation = run.generation(redos.length);
-  const verifies = (await run.record.require()).job.verification !== undefined;
+  const { job } = await run.record.require();
+  const verifies = job.verification !== undefined;
   const work = verifies ? generation.pass(VERIFY_PASS) : generation;
   const [design, pages, receipts, hold, siftings, copy, verification] = await Promise.all([
     generation.design.get(),
@@ -53,7 +54,7 @@ export async function summarise(run: RunState): Promise<Summary> {
   const consistency =
     design && splits.length > 0
       ? consistencyOf(
-          (await run.record.require()).job,
+          job,
           design,
           splits.filter(({ table }) => table < design.tables.length),
           hold,

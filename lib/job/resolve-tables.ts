@@ -53,10 +53,10 @@ function merging(job: Job, written: JobFile): Job {
   };
   if (isFileLink(link)) refuse("Files cannot merge: use a where with date macros instead.");
   if (clear !== "none") refuse("Remove destination.clear, or the other rows would be lost.");
-  if (String(create) === "recreate") refuse("Remove create: recreate, or the other rows would be lost.");
+  if (create === "recreate") refuse("Remove create: recreate, or the other rows would be lost.");
   const { onConflict = "update" } = written.destination;
   if (onConflict === "dirty") refuse("Set destination.onConflict to update, replace or ignore, or remove it.");
-  return { ...job, destination: { ...job.destination, ...{ onConflict } } };
+  return { ...job, destination: { ...job.destination, onConflict } };
 }
 
 async function resolveShards({ parsed, from, find, expand }: Context, to: Link): Promise<Shards | undefined> {

@@ -2,13 +2,11 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { FerrylineError } from "../../lib/contracts/errors.ts";
 import { dateOf, daysSince1970 } from "../../lib/formats/columnar/days.ts";
 import { orcFormat } from "../../lib/formats/orc/format.ts";
 import { fromJulian } from "../../lib/formats/orc/times.ts";
-import { comparable, readerFor } from "../parquet/support.ts";
+import { comparable, expectDamageExplained, readerFor } from "../parquet/support.ts";
 import { firstDifference } from "./support.ts";
 import { pyarrow, readWithPyarrow } from "../support/pyarrow.ts";
 import { sharedData } from "../testbed/index.ts";
@@ -146,23 +144,7 @@ orc.write_table(pa.table({name: [1] for name in names}), args["folder"] + "/acid
 
   test("any damage gives rows or a clear error", async () => {
     const files = VARIANTS.map((name) => bytesOf(`short-${name}`));
-    const change = fc.tuple(fc.noBias(fc.nat()), fc.oneof(fc.constantFrom(0, 0x7f, 0x80, 0xff), fc.nat(255)));
-    let failures = 0;
-    const property = fc.asyncProperty(
-      fc.constantFrom(...files),
-      fc.array(change, { minLength: 1, maxLength: 4 }),
-      async (file, changes) => {
-        const bytes = Buffer.from(file);
-        for (const [at, value] of changes) bytes[at % bytes.length] = value;
-        await readOrc(bytes).catch((error) => {
-          failures++;
-          expect(error).toBeInstanceOf(FerrylineError);
-          expect(error.message).toMatch(/^a\.orc /);
-        });
-      },
-    );
-    await fc.assert(property, { seed: 1, numRuns: Number(process.env.FERRYLINE_FUZZ_RUNS ?? 1000) });
-    expect(failures).toBeGreaterThan(100);
+    await expectDamageExplained(files, readOrc, /^a\.orc /, 1000);
   });
 });
 

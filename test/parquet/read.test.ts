@@ -1,14 +1,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
-import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { FerrylineError } from "../../lib/contracts/errors.ts";
 import { parquetFormat } from "../../lib/formats/parquet/format.ts";
 import { collect, failure } from "../files/harness.ts";
 import { pyarrow, readWithPyarrow, type ArrowTable } from "../support/pyarrow.ts";
 import { sharedData, tempFolder } from "../testbed/index.ts";
-import { comparable, parquetFile, readParquet } from "./support.ts";
+import { comparable, expectDamageExplained, parquetFile, readParquet } from "./support.ts";
 
 const samples = sharedData("parquet");
 
@@ -221,22 +220,6 @@ describe("files that pyarrow wrote", () => {
 
   test("any damage gives rows or a clear error", async () => {
     const files = VARIANTS.map((name) => bytesOf(`short-${name}`));
-    const change = fc.tuple(fc.noBias(fc.nat()), fc.oneof(fc.constantFrom(0, 0x7f, 0x80, 0xff), fc.nat(255)));
-    let failures = 0;
-    const property = fc.asyncProperty(
-      fc.constantFrom(...files),
-      fc.array(change, { minLength: 1, maxLength: 4 }),
-      async (file, changes) => {
-        const bytes = Buffer.from(file);
-        for (const [at, value] of changes) bytes[at % bytes.length] = value;
-        await readParquet(bytes).catch((error) => {
-          failures++;
-          expect(error).toBeInstanceOf(FerrylineError);
-          expect(error.message).toMatch(/^a\.parquet /);
-        });
-      },
-    );
-    await fc.assert(property, { seed: 1, numRuns: 500 });
-    expect(failures).toBeGreaterThan(100);
+    await expectDamageExplained(files, readParquet, /^a\.parquet /, 500);
   });
 });

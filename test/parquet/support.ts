@@ -1,3 +1,6 @@
+import fc from "fast-check";
+import { expect } from "vitest";
+import { FerrylineError } from "../../lib/contracts/errors.ts";
 import type { Reject } from "../../lib/contracts/rows.ts";
 import type { Column } from "../../lib/contracts/schema.ts";
 import type { InputFile, Range } from "../../lib/formats/format.ts";
@@ -57,4 +60,30 @@ export function comparable(rows: unknown[][], columns: Column[], by: "us" | "pya
       .replace("Z", "+00");
   };
   return rows.map((row) => row.map((value, index) => spell(value, columns[index]!)));
+}
+
+/** Changes a few bytes of the files, again and again. Each read must give rows, or an error that begins as `named`. */
+export async function expectDamageExplained(
+  files: Buffer[],
+  read: (bytes: Buffer) => Promise<unknown>,
+  named: RegExp,
+  numRuns: number,
+) {
+  const change = fc.tuple(fc.noBias(fc.nat()), fc.oneof(fc.constantFrom(0, 0x7f, 0x80, 0xff), fc.nat(255)));
+  let failures = 0;
+  const property = fc.asyncProperty(
+    fc.constantFrom(...files),
+    fc.array(change, { minLength: 1, maxLength: 4 }),
+    async (file, changes) => {
+      const bytes = Buffer.from(file);
+      for (const [at, value] of changes) bytes[at % bytes.length] = value;
+      await read(bytes).catch((error) => {
+        failures++;
+        expect(error).toBeInstanceOf(FerrylineError);
+        expect(error.message).toMatch(named);
+      });
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns });
+  expect(failures).toBeGreaterThan(100);
 }
