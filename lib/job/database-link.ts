@@ -1,9 +1,10 @@
 // No message here repeats any part of a URL that could be a piece of its password.
 import type { Link } from "./job.ts";
 import { isLoopback, percentDecode } from "./link.ts";
-import { onePassword, readPassword } from "./link-secrets.ts";
+import { onePassword, readPassword, resolveSecrets } from "./link-secrets.ts";
 import { invalid, isWord } from "./mistakes.ts";
 import type { LinkOptions } from "./link-schema.ts";
+import type { System } from "./systems/system.ts";
 
 /** Stricter than `URL`, which reads `app:12/34@host/db` as a port and a path and would store that password. */
 const ADDRESS =
@@ -20,11 +21,13 @@ const TLS_MODES: [RegExp, (loopback: boolean) => Link["tls"]][] = [
 /** `address` is the URL after `://`. */
 export function resolveDatabaseLink(
   key: string,
-  scheme: string,
+  system: System,
   address: string,
   options: LinkOptions,
+  baseFolder: string,
 ): { link: Link; typedPassword?: string } {
-  const shape = `Write ${scheme}://USER:PASSWORD@HOST:PORT/DATABASE`;
+  const [scheme] = system.schemes;
+  const shape = `Write ${scheme}://USER:PASSWORD@HOST:PORT${system.database === "none" ? "" : "/DATABASE"}`;
   const { user = "", password, host = "", database = "", query = "" } = ADDRESS.exec(address)?.groups ?? {};
   if (
     address
@@ -37,7 +40,9 @@ export function resolveDatabaseLink(
   if (!host || !URL.canParse(`${scheme}://${host}`) || percentDecode(user + "/" + database) === undefined) {
     throw invalid(key, `is not a valid URL. ${shape}, with @ / ? # % in a name or password as %40 %2F %3F %23 %25.`);
   }
-  if (!database) throw invalid(key, `names no database. ${shape}.`);
+  if (!database && system.database === "required") throw invalid(key, `names no database. ${shape}.`);
+  if (database && system.database === "none")
+    throw invalid(key, `has a path, and ${system.title} takes none. ${shape}.`);
   const url = new URL(`${scheme}://${user && `${user}@`}${host.toLowerCase()}/${database}`);
 
   const loopback = isLoopback(url.hostname);
@@ -49,11 +54,11 @@ export function resolveDatabaseLink(
     else if (/^ssl-?mode$/i.test(name)) modes.add(tlsOfMode(key, value, loopback));
     else throw unknownParameter(key, name, query);
   }
-  const { reference, typed } = onePassword(key, passwords, options);
+  const { link, typedPassword } = resolveSecrets(key, onePassword(key, passwords, options), options, baseFolder);
   if (modes.size > 1) throw invalid(key, "has a tls option and a URL that disagree. Keep one of them.");
 
   const [tls = loopback && !options.ca ? "off" : "verify"] = modes;
-  return { link: { url: url.href, password: reference, tls, ca: options.ca }, typedPassword: typed };
+  return { link: { url: url.href, ...link, tls, ca: options.ca }, typedPassword };
 }
 
 function tlsOfMode(key: string, mode: string, loopback: boolean): Link["tls"] {

@@ -16,6 +16,7 @@ import {
   section,
   template,
 } from "./options.ts";
+import { ownSections } from "./systems/systems.ts";
 import { renameSchema } from "./tables-schema.ts";
 
 function oneOrMore(text: typeof template, expected: string): z.ZodMiniType<string | string[], string | string[]> {
@@ -118,6 +119,7 @@ export const destinationSchema = section(
       "Writes the MD5 of each published file, as JSON Lines.",
       "files",
     ),
+    ...ownSections("destination"),
   },
   ["md5Suffix", ...PLANNED_FORMATS],
 );

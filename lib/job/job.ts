@@ -35,6 +35,8 @@ export interface Link {
   hostKeys?: string[] | "unverified";
   connections?: number;
   parameters?: Record<string, string>;
+  /** Here and below, the options under the system's name: see `valuesOf`. */
+  own?: unknown;
 }
 
 interface FileSide {
@@ -61,6 +63,7 @@ export interface SourceOptions extends SelectionOptions, Reading {
   cursor?: CursorOptions;
   shards?: Shards;
   consistency: "best" | "required" | "none";
+  own?: unknown;
 }
 
 /** What a new table can get besides its columns and primary key. */
@@ -107,6 +110,7 @@ export interface DestinationOptions extends FileSide, Writing {
   successMarker?: string;
   /** A folder, from the store's root. */
   md5Records?: { path: string };
+  own?: unknown;
 }
 
 export type Converter =

@@ -12,6 +12,7 @@ import {
   template,
   wholeNumber,
 } from "./options.ts";
+import { ownSections } from "./systems/systems.ts";
 
 /** Where a secret is kept. */
 const secretOption = z.union(
@@ -72,6 +73,7 @@ export const linkSchema = section(
       "HTTP: query parameters that are not secret. Variables and macros expand in their values.",
       "files",
     ),
+    ...ownSections("link"),
   },
   ["auth"],
 );

@@ -2,9 +2,10 @@ import { resolveDatabaseLink } from "./database-link.ts";
 import type { Expander } from "./expander.ts";
 import { pathOfFileUrl, resolveLocalLink, resolveS3Link, type FileLink } from "./file-link.ts";
 import { closest, invalid, isWord, NOT_AVAILABLE, oneOf } from "./mistakes.ts";
-import { checkFamily } from "./parse.ts";
-import { linkSchema, type LinkOptions } from "./link-schema.ts";
+import type { LinkOptions } from "./link-schema.ts";
 import { resolveServerLink, SERVER_OPTIONS } from "./server-link.ts";
+import { LOGIN_OPTIONS } from "./systems/system.ts";
+import { refuseUntaken, resolveOwn, SYSTEMS, systemOf } from "./systems/systems.ts";
 
 /** A database's `base` is empty. */
 export interface ResolvedLink extends FileLink {
@@ -17,14 +18,8 @@ export interface LinkContext {
   baseFolder: string;
 }
 
-const DATABASE_SCHEMES = new Map([
-  ["postgres", "postgres"],
-  ["postgresql", "postgres"],
-  ["mysql", "mysql"],
-  ["mariadb", "mysql"],
-]);
-const USE_A_URL =
-  "Use postgres://, mysql://, s3://, sftp://, ftp://, ftps://, webhdfs://, https://, file:// or a local path.";
+const SCHEMES = [...SYSTEMS.map(({ schemes }) => schemes[0]), "s3", "sftp", "ftp", "ftps", "webhdfs", "https", "file"];
+const USE_A_URL = `Use ${SCHEMES.join("://, ")}:// or a local path.`;
 const S3_OPTIONS = ["tls", "ca", "endpoint", "region", "accessKeyId", "secretAccessKey", "token", "role", "externalId"];
 
 /** Taken for a path, a mangled URL or connection string would be stored and shown, with its password. */
@@ -71,10 +66,11 @@ async function resolveUrl(
   const { expand, baseFolder } = context;
   const [, spelling, address = ""] = /^([a-z][a-z\d+]*):\/\/(.*)$/is.exec(options.url) ?? [];
   const scheme = spelling?.toLowerCase();
-  const databaseScheme = DATABASE_SCHEMES.get(scheme ?? "");
-  if (databaseScheme) {
-    checkFamily(key, linkSchema, options, "database");
-    return { ...resolveDatabaseLink(key, databaseScheme, address, options), base: "" };
+  const system = scheme === undefined ? undefined : systemOf(options);
+  if (system) {
+    refuseUntaken(key, system, "link", options, ["url", "readOnly", ...LOGIN_OPTIONS]);
+    const { link, typedPassword } = resolveDatabaseLink(key, system, address, options, baseFolder);
+    return { link: { ...link, own: await resolveOwn(key, system, "link", options, expand) }, typedPassword, base: "" };
   }
   const known = scheme === "s3" ? S3_OPTIONS : SERVER_OPTIONS.get(scheme ?? "");
   if (scheme === "hdfs") throw invalid(key, "uses hdfs://. Write webhdfs://, with the NameNode's HTTP port.");

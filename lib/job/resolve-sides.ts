@@ -9,6 +9,7 @@ import { resolveNamePatterns } from "./name-patterns.ts";
 import type { ResolvedLink } from "./resolve-link.ts";
 import { resolveSelection, type FindLink } from "./resolve-selection.ts";
 import type { ParsedJob } from "./schema.ts";
+import { resolveOwn, systemOf } from "./systems/systems.ts";
 
 /** For the job's source and for its look-ups, which `key` tells apart. */
 export async function resolveSource(
@@ -43,6 +44,7 @@ export async function resolveSource(
     where: where === undefined ? undefined : await expand.sql(`${key}.where`, where),
     splitBy,
     consistency,
+    own: await resolveOwn(key, systemOf(link)!, "source", source, expand),
   };
 }
 
@@ -54,6 +56,7 @@ export async function resolveDestination(
   const { destination } = job;
   const { create, clear, onNewColumn, requireEmpty, allowEmpty, duplicates, successMarker, md5Records } = destination;
   const { link } = resolved;
+  const system = systemOf(link);
   requireWritable("destination.link", resolved);
   if (destination.verify && (isFileLink(link) || !destination.staging)) {
     const cause = isFileLink(link)
@@ -87,6 +90,7 @@ export async function resolveDestination(
     successMarker: successMarker && (await resolveMarker(successMarker, path, expand)),
     md5Records: md5Records && { path: await resolveRecordsFolder(md5Records.path, destination.path, resolved, expand) },
     ...writingOf(destination),
+    own: system && (await resolveOwn("destination", system, "destination", destination, expand)),
   };
 }
 

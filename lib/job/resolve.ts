@@ -2,7 +2,7 @@ import type * as z from "zod/mini";
 import { Expander } from "./expander.ts";
 import { layoutKey, resolveLayout } from "./export-layout.ts";
 import { copiesBytes, rowFormatOf } from "./format.ts";
-import type { Job, Lookup, TypedPasswords } from "./job.ts";
+import type { Job, Lookup, Side, TypedPasswords } from "./job.ts";
 import { isFileLink } from "./link.ts";
 import { invalid } from "./mistakes.ts";
 import { checkFamily, parseJob } from "./parse.ts";
@@ -20,6 +20,7 @@ import { type LinkOptions } from "./link-schema.ts";
 import { lookupSchema, MAX_NAME_LENGTH, type JobFile } from "./schema.ts";
 import { sourceSchema } from "./source-schema.ts";
 import { bytesOf } from "./size.ts";
+import { refuseUntaken, systemOf } from "./systems/systems.ts";
 
 export interface ResolveContext {
   defaultName: string;
@@ -52,17 +53,27 @@ export async function resolveJob(
     findLink(`${key}.link`, link, declared, { expand, baseFolder });
   const linkOf = async (
     key: string,
+    role: Side,
     schema: z.ZodMiniObject,
     options: { link: string | LinkOptions },
   ): Promise<ResolvedLink> => {
     const resolved = await find(key, options.link);
-    checkFamily(key, schema, options, isFileLink(resolved.link) ? "files" : "database");
+    const system = systemOf(resolved.link);
+    checkFamily(key, schema, options, system ? "database" : "files");
+    if (system && !system[role]) {
+      throw invalid(
+        `${key}.link`,
+        `is ${system.title}, which cannot be ${role === "source" ? "read" : "written"}. Use another link.`,
+      );
+    }
+    if (system)
+      refuseUntaken(key, system, role, options, schema === lookupSchema ? ["link", "key", "value"] : ["link"]);
     return resolved;
   };
   // Without the defaults, which belong to either family.
   const written = document as JobFile;
-  const from = await linkOf("source", sourceSchema, written.source);
-  const to = await linkOf("destination", destinationSchema, written.destination);
+  const from = await linkOf("source", "source", sourceSchema, written.source);
+  const to = await linkOf("destination", "destination", destinationSchema, written.destination);
 
   const source = await resolveSource("source", parsed.source, from, expand, find);
   const destination = await resolveDestination({ ...parsed, name }, verifies ? { ...to, readOnly: false } : to, expand);
@@ -80,7 +91,13 @@ export async function resolveJob(
   const lookups: Record<string, Lookup> = {};
   for (const [lookupName, lookup] of Object.entries(parsed.lookups)) {
     const key = `lookups.${lookupName}`;
-    lookups[lookupName] = await resolveLookup(key, lookup, await linkOf(key, lookupSchema, lookup), [from, to], expand);
+    lookups[lookupName] = await resolveLookup(
+      key,
+      lookup,
+      await linkOf(key, "source", lookupSchema, lookup),
+      [from, to],
+      expand,
+    );
   }
   const dirtyLink = parsed.dirty.link === undefined ? undefined : await find("dirty", parsed.dirty.link);
 

@@ -3,6 +3,7 @@ import { PLANNED_FORMATS, readingOptions } from "./format-schema.ts";
 import { linkOption } from "./link-schema.ts";
 import { choice, defaulted, optional, patterns, plainText, section, template } from "./options.ts";
 import { selectionOptions } from "./selection-schema.ts";
+import { ownSections } from "./systems/systems.ts";
 import { cursorSchema, shardsSchema } from "./tables-schema.ts";
 
 export const sourceSchema = section(
@@ -32,6 +33,7 @@ export const sourceSchema = section(
     ...selectionOptions,
     ...readingOptions,
     ...fileReadingOptions,
+    ...ownSections("source"),
   },
   PLANNED_FORMATS,
 );

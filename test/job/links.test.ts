@@ -62,7 +62,7 @@ describe("database links", () => {
     [{ url: "postgres://h/d?sslmode=disable", tls: "verify" }, "disagree"],
     [{ url: "postgres://a:b@h/d", secret: "s" }, "more than one password"],
     [{ url: DATABASE, password: "${PW}" }, "Write ${env:NAME} as the whole password"],
-    [{ url: DATABASE, region: "eu-west-1" }, "source.link.region is for a file store"],
+    [{ url: DATABASE, region: "eu-west-1" }, "source.link.region means nothing for PostgreSQL"],
     [{ url: DATABASE, ca: "ca.pem" }, "source.link.ca must be the PEM text"],
     [{ url: DATABASE, ca: CA, tls: "off" }, "source.link.ca is only used to verify"],
   ])("%j is refused: %s", async (link, message) => {

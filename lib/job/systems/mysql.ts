@@ -1,0 +1,9 @@
+import type { System } from "./system.ts";
+
+export const mysql: System = {
+  title: "MySQL",
+  schemes: ["mysql", "mariadb"],
+  database: "required",
+  source: { takes: "all for databases" },
+  destination: { takes: "all for databases" },
+};

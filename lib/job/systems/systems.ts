@@ -1,0 +1,63 @@
+import * as z from "zod/mini";
+import type { Expander } from "../expander.ts";
+import { invalid } from "../mistakes.ts";
+import { optional } from "../options.ts";
+import { mysql } from "./mysql.ts";
+import { postgres } from "./postgres.ts";
+import type { System } from "./system.ts";
+
+export const SYSTEMS: System[] = [postgres, mysql];
+
+export type RoleName = "link" | "source" | "destination";
+
+/** Undefined for a file store. */
+export function systemOf({ url }: { url: string }): System | undefined {
+  const scheme = url.slice(0, url.indexOf(":")).toLowerCase();
+  return SYSTEMS.find(({ schemes }) => schemes.includes(scheme));
+}
+
+/** Each system's own section, for the schema of a link, a source or a destination. Their types stay with the system. */
+export function ownSections(role: RoleName): object {
+  return Object.fromEntries(
+    SYSTEMS.flatMap(({ title, schemes: [name], [role]: { own } = {} }) =>
+      own
+        ? [
+            [
+              name,
+              optional(
+                z.lazy(() => own.schema()),
+                `The options of ${title}.`,
+                "database",
+              ),
+            ],
+          ]
+        : [],
+    ),
+  );
+}
+
+/** Refuses the `written` options that this system cannot honour. */
+export function refuseUntaken(key: string, system: System, role: RoleName, written: object, always: string[]): void {
+  const takes = system[role]?.takes ?? [];
+  for (const [name, value] of Object.entries(written)) {
+    if (value === undefined || always.includes(name) || name === system.schemes[0]) continue;
+    const isTaken =
+      typeof takes === "string" ? !SYSTEMS.some(({ schemes }) => schemes[0] === name) : takes.includes(name);
+    if (!isTaken) throw invalid(`${key}.${name}`, `means nothing for ${system.title}. Remove it, or correct the link.`);
+  }
+}
+
+export async function resolveOwn(
+  key: string,
+  system: System,
+  role: RoleName,
+  parsed: object,
+  expand: Expander,
+): Promise<unknown> {
+  const own = system[role]?.own;
+  if (!own) return undefined;
+  const [name] = system.schemes;
+  const options = (parsed as Record<string, unknown>)[name] ?? own.schema().safeParse({}).data;
+  if (options === undefined) throw invalid(`${key}.${name}`, `is missing, and ${system.title} needs it.`);
+  return await own.resolve(options, `${key}.${name}`, expand);
+}
