@@ -93,7 +93,7 @@ jobCommand("verify <job>", "compare a job's source with its destination, and lis
 command("runs", "list runs, newest first")
   .option("--limit <count>", "how many to list", positiveInteger, 50)
   .action(async (flags: CommonFlags & { limit: number }) => {
-    print(flags, await (await backendFor(flags)).operations.runs(flags.limit), describeRuns);
+    print(flags, (await (await backendFor(flags)).operations.runs({ limit: flags.limit })).items, describeRuns);
   });
 
 for (const [name, description] of [

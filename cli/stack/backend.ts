@@ -14,7 +14,7 @@ export async function stackBackend(stackName: string): Promise<Backend> {
       stop: (runId) => call("stop", runId),
       discard: (runId) => call("discard", runId),
       status: (runId) => call("status", runId),
-      runs: (limit) => call("runs", limit),
+      runs: (request) => call("runs", request),
       files: (request) => call("files", request),
       dirty: (request) => call("dirty", request),
     },

@@ -45,7 +45,11 @@ export const argumentSchemas: { [Name in ControlOperation]: z.ZodMiniType<Argume
   stop: z.string(),
   discard: z.string(),
   status: z.string(),
-  runs: z.int().check(z.positive()),
+  runs: z.strictObject({
+    limit: z.optional(z.int().check(z.positive())),
+    after: z.optional(z.string()),
+    job: z.optional(z.string()),
+  }),
   dirty: z.strictObject({
     runId: z.string(),
     from: z.optional(z.strictObject({ set: z.string(), chunk: z.int(), byte: z.int() })),

@@ -1,3 +1,14 @@
+import type {
+  Bundle,
+  GroupSummary,
+  Imported,
+  JobSummary,
+  Page,
+  PageRequest,
+  SavedJob,
+  SavedLink,
+  Version,
+} from "../contracts/catalogue.ts";
 import type { CheckReport } from "../contracts/check.ts";
 import type { RunReport } from "../contracts/report.ts";
 import type { SlotRef } from "../contracts/runner.ts";
@@ -14,12 +25,18 @@ export interface StartRequest {
   variables: Record<string, string>;
   /** An ISO time for the macros; by default, now. */
   plannedAt?: string;
+  /** Of the job's starts with this key, only the first makes a run, and the others answer it. */
+  key?: string;
 }
 
 export type VerifyRequest = StartRequest & Partial<VerifyOptions>;
 
-/** What users can do, locally or on a stack. Arguments and answers are plain JSON. */
-export interface Operations {
+export interface RunsRequest extends PageRequest {
+  /** Only this job's. */
+  job?: string;
+}
+
+export interface RunOperations {
   start(request: StartRequest): Promise<SlotRef>;
   /** Writes nothing. What would block a run is in the report; only an invalid job throws. */
   check(request: StartRequest): Promise<CheckReport>;
@@ -31,9 +48,79 @@ export interface Operations {
   discard(runId: string): Promise<RunReport>;
   status(runId: string): Promise<RunReport>;
   /** Newest first. */
-  runs(limit: number): Promise<RunReport[]>;
+  runs(request: RunsRequest): Promise<Page<RunReport>>;
   /** One page. `dirtyRowsOf` reads them all. */
   dirty(request: DirtyRequest): Promise<DirtyPage>;
   /** One page of what became of each file. */
   files(request: FilesRequest): Promise<FilesPage>;
 }
+
+export interface SaveRequest {
+  name: string;
+  /** The content of a job file, or a link's options. */
+  document: unknown;
+  baseFolder?: string;
+  note?: string;
+  /** Saves only if this is the newest version; 0 for a name that is not taken. */
+  ifVersion?: number;
+}
+
+export interface SavedJobRequest extends Partial<Pick<StartRequest, "variables" | "plannedAt" | "key">> {
+  name: string;
+}
+
+export interface VersionRequest {
+  name: string;
+  /** The default is the newest, which may be a draft. */
+  version?: number;
+}
+
+export interface ExportRequest {
+  /** Without any of these, everything. Jobs come with the saved links that they use. */
+  jobs?: string[];
+  groups?: string[];
+  links?: string[];
+}
+
+export interface CatalogueOperations {
+  /** By name. `search` looks in names, groups and both ends. */
+  jobs(request: PageRequest & { group?: string; search?: string }): Promise<Page<JobSummary>>;
+  job(request: VersionRequest): Promise<SavedJob>;
+  saveJob(request: SaveRequest & { draft?: boolean }): Promise<Version>;
+  /** Makes the newest version the one that runs use. */
+  submitJob(request: { name: string }): Promise<Version>;
+  /** Saves an earlier version as the newest, and submits it. */
+  rollBackJob(request: Required<VersionRequest>): Promise<Version>;
+  /** Its runs, versions and cursors stay. */
+  deleteJob(request: { name: string }): Promise<Version>;
+  /** Newest first. */
+  versions(request: PageRequest & { name: string }): Promise<Page<Version>>;
+  /** A unified diff of two versions' YAML. By default, of the newest and the one before it. */
+  diff(request: { name: string; from?: number; to?: number }): Promise<{ from: number; to: number; diff: string }>;
+
+  /** These three use the submitted version. A draft is test-run by giving its document to `start`. */
+  startJob(request: SavedJobRequest): Promise<SlotRef>;
+  checkJob(request: SavedJobRequest): Promise<CheckReport>;
+  verifyJob(request: SavedJobRequest & Partial<VerifyOptions>): Promise<SlotRef>;
+
+  groups(request: PageRequest): Promise<Page<GroupSummary>>;
+  /** Starts each submitted job of a page of the group. One that cannot start does not keep the others from it. */
+  startGroup(
+    request: PageRequest & { name: string; key?: string },
+  ): Promise<Page<{ job: string } & (SlotRef | { error: string })>>;
+
+  links(request: PageRequest): Promise<Page<SavedLink>>;
+  link(request: { name: string }): Promise<SavedLink>;
+  saveLink(request: SaveRequest): Promise<Version>;
+  /** Refused while a job uses it. */
+  deleteLink(request: { name: string }): Promise<Version>;
+  /** Logs in to a saved link, or to one given as its `document`. Writes nothing. */
+  checkLink(request: { name?: string; document?: unknown }): Promise<{ reachable: boolean; error: string | null }>;
+
+  export(request: ExportRequest): Promise<Bundle>;
+  /** Takes a `Bundle`, or CDM's JSON of jobs and links. A name that is taken is left alone, unless `replace`. */
+  import(request: { document: unknown; baseFolder?: string; replace?: boolean }): Promise<Imported[]>;
+}
+
+/** What users can do, locally or on a stack. Each takes one argument. Arguments and answers are plain JSON. */
+export type Operations = RunOperations;

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import pMap from "p-map";
+import type { Page } from "../contracts/catalogue.ts";
 import type { CheckReport } from "../contracts/check.ts";
 import type { Deadline } from "../contracts/destination.ts";
 import { FerrylineError, toFailure } from "../contracts/errors.ts";
@@ -17,7 +17,7 @@ import type { RunState } from "../store/run-state.ts";
 import { passwordVariable, requireSecrets, type Keyring } from "./credentials.ts";
 import { dirtyPage, type DirtyPage, type DirtyRequest } from "./dirty-pages.ts";
 import { filesPage, type FilesPage, type FilesRequest } from "./file-pages.ts";
-import type { Operations, StartRequest, VerifyRequest } from "./operations.ts";
+import type { RunOperations, RunsRequest, StartRequest, VerifyRequest } from "./operations.ts";
 import { reportOf } from "./report.ts";
 import { claimSlot, isLive } from "./slots.ts";
 
@@ -31,7 +31,9 @@ export interface Host {
   runner: Runner;
   keyring: Keyring;
   /** Throws for a job that cannot run here. */
-  admit?(job: Job): void;
+  admit?(job: Job): void | Promise<void>;
+  /** Called when a job's submitted version has changed or gone, and again if that call may have failed. */
+  syncTriggers?(jobName: string): Promise<void>;
 }
 
 export function briefDeadline(): Deadline {
@@ -55,7 +57,7 @@ function newRunId(now: Date): string {
   return `${time}-${randomBytes(3).toString("hex")}`;
 }
 
-export class RunService implements Operations {
+export class RunService implements RunOperations {
   readonly #host: Host;
 
   constructor(host: Host) {
@@ -162,12 +164,8 @@ export class RunService implements Operations {
     return reportOf(this.#host.engine.store, this.#host.runner, runId);
   }
 
-  async runs(limit: number): Promise<RunReport[]> {
-    const { engine, runner } = this.#host;
-    const runIds = (await engine.store.runIds()).slice(0, limit);
-    const reports = await pMap(runIds, (runId) => reportOf(engine.store, runner, runId), { concurrency: 8 });
-    // Together they could be more than a function may answer.
-    return reports.map((report) => ({ ...report, verification: undefined }));
+  async runs(request: RunsRequest): Promise<Page<RunReport>> {
+    return (await import("./history.ts")).history(this.#host, request);
   }
 
   async files({ runId, from }: FilesRequest): Promise<FilesPage> {
@@ -185,7 +183,7 @@ export class RunService implements Operations {
       verifies,
       plannedAt: new Date(plannedAt ?? now),
     });
-    this.#host.admit?.(job);
+    await this.#host.admit?.(job);
     this.#remember(job, passwords);
     await this.#requirePasswords(job, SIDES);
     return job;
