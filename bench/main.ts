@@ -12,10 +12,12 @@ import { features } from "./features.ts";
 import { formats } from "./formats.ts";
 import { fileContests, fileCopies } from "./files.ts";
 import { MANY_TABLES, manyTables } from "./many-tables.ts";
+import { checked, median, printHead, printRow } from "./measure.ts";
 import { merges } from "./merges.ts";
 import { parquetExport } from "./parquet.ts";
-import { fillMariadb, paths, postgresFingerprint, type Bed, type Outcome } from "./paths.ts";
+import { fillMariadb, paths, postgresFingerprint, type Bed } from "./paths.ts";
 import { ferryline, psql, shell, type Timing } from "./shell.ts";
+import { timeSystems } from "./systems/time.ts";
 import { smallTable, tables, type BenchTable } from "./tables.ts";
 import { verifications, verifySteps } from "./verify.ts";
 
@@ -27,21 +29,6 @@ const { values: flags } = parseArgs({
     rounds: { type: "string", default: "3" },
   },
 });
-
-function median(timings: Timing[]): number {
-  return timings.map(({ seconds }) => seconds).sort((a, b) => a - b)[timings.length >> 1]!;
-}
-
-async function checked(contest: Outcome, who: string, run: () => Promise<Timing>): Promise<Timing> {
-  await contest.reset();
-  // What the run before left unwritten should not slow this one.
-  spawnSync("sync");
-  const timing = await run();
-  const found = await contest.fingerprint();
-  if (found !== contest.expected)
-    throw new Error(`${who} gave rows with the fingerprint ${found}, not ${contest.expected}.`);
-  return timing;
-}
 
 async function create(bed: Bed, sql: string): Promise<void> {
   await writeFile(join(bed.folder, "table.sql"), sql);
@@ -77,17 +64,6 @@ async function inTurns(...sides: (() => Promise<Timing>)[]): Promise<Timing[][]>
     for (const [index, side] of sides.entries()) timings[index]!.push(await side());
   }
   return timings;
-}
-
-function printRow(...cells: (string | number)[]): void {
-  const texts = cells.map((cell) => (typeof cell === "number" ? cell.toFixed(2) : cell.replace("|", "\\|")));
-  console.log(`| ${texts.join(" | ")} |`);
-}
-
-function printHead(title: string, ...names: string[]): void {
-  console.log(`\n${title}\n`);
-  printRow(...names);
-  printRow(...names.map(() => "---"));
 }
 
 async function timePaths(bed: Bed, table: BenchTable): Promise<void> {
@@ -197,8 +173,11 @@ try {
     mariadbSource: mariadb && (await createDatabaseOn("mariadb", mariadb.address)),
   };
   await timeSmallJob(bed);
-  await timeManyTables(bed);
-  await timeFiles(folder);
+  if (flags.table !== "systems") {
+    await timeManyTables(bed);
+    await timeFiles(folder);
+  }
+  if (new RegExp(flags.table).test("systems")) await timeSystems(bed, isChosen, inTurns);
   for (const table of tables.filter(({ name }) => new RegExp(flags.table).test(name))) {
     await create(bed, table.sql);
     if (bed.mariadbSource) await fillMariadb(bed, table);

@@ -1,0 +1,3 @@
+import type { BenchSystem } from "./system.ts";
+
+export const systems: BenchSystem[] = [];
