@@ -16,6 +16,8 @@ const packageLists = {
   connectorx: ["connectorx", "pyarrow"],
   hadoop: ["trino-server=434", "--no-deps"],
   java: ["openjdk=8"],
+  // Its Thrift server stands in for HiveServer2.
+  spark: ["pyspark=4.1", "openjdk=21"],
   aws: [
     "python=3.12",
     "moto=5.1.22",
@@ -37,7 +39,7 @@ export function environmentBin(name: EnvironmentName): string {
 }
 
 /** rclone and ConnectorX are only benchmarks' peers. */
-const leftOut = ["rclone", "connectorx", ...(runsAll ? [] : ["hadoop", "java"])];
+const leftOut = ["rclone", "connectorx", ...(runsAll ? [] : ["hadoop", "java", "spark"])];
 const neededByTests = (Object.keys(packageLists) as EnvironmentName[]).filter((name) => !leftOut.includes(name));
 
 /** One at a time, because micromamba locks its package cache. */
