@@ -12,6 +12,8 @@ const packageLists = {
   arrow: ["python=3.12", "pyarrow"],
   // pyftpdlib needs a module that Python 3.12 no longer has.
   transfer: ["openssh", "nss_wrapper", "python=3.11", "asyncssh", "pyftpdlib", "pyopenssl"],
+  // An independent parser, for the SQL of systems whose servers the tests cannot have.
+  sqlglot: ["python=3.12", "sqlglot=28.10"],
   rclone: ["rclone"],
   connectorx: ["connectorx", "pyarrow"],
   hadoop: ["trino-server=434", "--no-deps"],

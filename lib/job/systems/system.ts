@@ -23,6 +23,8 @@ export interface System {
   schemes: [string, ...string[]];
   /** Whether its URL ends in a database's name. */
   database: "required" | "optional" | "none";
+  /** Its connector has never met a real server, which `check` then says. */
+  untried?: true;
   /** Besides `LOGIN_OPTIONS`. */
   link?: Role;
   /** Absent where it cannot be read. */

@@ -20,6 +20,7 @@ import { estimateCost } from "./cost.ts";
 import { Findings } from "./findings.ts";
 import { previewTables } from "./preview.ts";
 import { surveySplits } from "./splits.ts";
+import { untriedSystems } from "./untried.ts";
 
 const VERIFIED = "The source is read a second time, and nothing is published unless the staged rows match it.";
 
@@ -40,6 +41,7 @@ const NO_DETAILS: Details = { tables: [], statements: [], guarantees: null, cost
 export async function checkJob(engine: Engine, given: Job): Promise<CheckReport> {
   const job = asIfBeforeCreates(given);
   const findings = new Findings();
+  findings.addAll(untriedSystems(job));
   const source = await findings.attempt("source", () => engine.openSource(job));
   const destination = await findings.attempt("destination", () => engine.openDestination(job, NO_JOURNAL));
   try {
