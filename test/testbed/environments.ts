@@ -18,6 +18,7 @@ const packageLists = {
   connectorx: ["connectorx", "pyarrow"],
   hadoop: ["trino-server=434", "--no-deps"],
   java: ["openjdk=8"],
+  redis: ["redis-server"],
   // Its Thrift server stands in for HiveServer2.
   spark: ["pyspark=4.1", "openjdk=21"],
   aws: [
