@@ -30,6 +30,6 @@ export function withoutStaging(ending: Ending, { rowsWritten }: Visible): Ending
   const message = ending.failure.message
     .replace("Nothing was published, because", "The run ended because")
     .replace(/ ?Nothing was published\./, "");
-  const left = `With staging: false, what was done stays: any clear, and the rows written (${rowsWritten}).`;
+  const left = `With no staging, what was done stays: any clear, and the rows written (${rowsWritten}).`;
   return { ...ending, failure: { ...ending.failure, message: `${message} ${left}` } };
 }

@@ -58,10 +58,11 @@ export async function resolveDestination(
   const { link } = resolved;
   const system = systemOf(link);
   requireWritable("destination.link", resolved);
-  if (destination.verify && (isFileLink(link) || !destination.staging)) {
+  const staging = destination.staging && !system?.destination?.unstaged;
+  if (destination.verify && (isFileLink(link) || !staging)) {
     const cause = isFileLink(link)
       ? "files cannot be read until they are published"
-      : "staging: false publishes rows as they come";
+      : `${destination.staging ? system!.title : "staging: false"} publishes rows as they come`;
     throw invalid(
       "destination.verify",
       `cannot be kept, because ${cause}. Remove it, and run ferryline verify after the job.`,
@@ -79,7 +80,7 @@ export async function resolveDestination(
     clear: typeof clear === "string" ? clear : { where: await expand.sql("destination.clear.where", clear.where) },
     onConflict: destination.onConflict,
     key: destination.key === undefined ? undefined : [destination.key].flat(),
-    staging: destination.staging,
+    staging,
     before: await resolveStatements("destination.before", destination.before, expand),
     after: await resolveStatements("destination.after", destination.after, expand),
     verify: destination.verify || undefined,

@@ -8,6 +8,7 @@ import { resolveNamePatterns } from "./name-patterns.ts";
 import type { ResolvedLink } from "./resolve-link.ts";
 import { resolveMapping } from "./resolve-mapping.ts";
 import type { JobFile, ParsedJob } from "./schema.ts";
+import { refuseUntaken, systemOf } from "./systems/systems.ts";
 import { LOOK_BACK, type cursorSchema } from "./tables-schema.ts";
 import { hasCursor, type CursorOptions, type Rename, type Shards, type TableOptions } from "./tables.ts";
 
@@ -123,6 +124,7 @@ async function resolvePerTable(
   const resolved: TableOptions[] = [];
   for (const [table, { where, splitBy, cursor, mapping }] of Object.entries(perTable)) {
     const key = `perTable.${table}`;
+    refuseUntaken(key, systemOf(link)!, "source", { where, splitBy, cursor }, []);
     resolved.push({
       table,
       where: where === undefined ? undefined : await expand.sql(`${key}.where`, where),

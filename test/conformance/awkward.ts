@@ -1,4 +1,4 @@
-import type { Content } from "../support/places.ts";
+import type { Content, Place } from "../support/places.ts";
 
 export const AWKWARD_NAME = 'Order "é" `it\'s` 100%?';
 
@@ -32,3 +32,7 @@ export const AWKWARD: Content = {
     ...[0, 1, 2, 3, 4].map((shift) => VALUES[(row + shift) % VALUES.length]!),
   ]),
 };
+
+export function awkwardFor({ awkward }: Place): { name: string; content: Content } {
+  return { name: awkward?.name ?? AWKWARD_NAME, content: { ...AWKWARD, columns: awkward?.columns ?? AWKWARD.columns } };
+}

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { numberedRows, sorted } from "../support/databases.ts";
 import type { Place } from "../support/places.ts";
-import { AWKWARD, AWKWARD_NAME } from "./awkward.ts";
+import { awkwardFor } from "./awkward.ts";
+import { expectContent } from "./content.ts";
 import { prepareLoad } from "./staging.ts";
 
 const columns = ["id", "s"];
@@ -17,25 +18,28 @@ export function describeDestination(places: [string, () => Promise<Place>][]) {
     }
 
     test.each([
-      ["empty input", "t", { columns, rows: [] }],
-      ["awkward names and values", AWKWARD_NAME, AWKWARD],
-    ])("publishes %s", async (_, name, content) => {
+      ["empty input", () => ({ name: "t", content: { columns, rows: [] } })],
+      ["awkward names and values", awkwardFor],
+    ])("publishes %s", async (_, inputFor) => {
       const place = await createPlace();
+      const { name, content } = inputFor(place);
       const load = await prepareLoad(place, name, content.columns);
       const receipt = await load.write(0, content.rows);
       expect(receipt.rowsWritten).toBe(content.rows.length);
       await load.settle();
       await load.publish([receipt]);
-      expect(await place.get(name)).toEqual({ ...content, rows: sorted(content.rows) });
+      await expectContent(place, name, content);
     });
 
     test("keeps nothing of a slice whose source failed midway, and passes that failure on", async () => {
       const { place, load } = await begin();
       const failure = new Error("The source broke.");
       await expect(load.write(0, rows, () => Promise.reject(failure))).rejects.toBe(failure);
-      await load.publish([await load.write(0, rows)]);
+      const receipts = [await load.write(0, rows)];
+      await load.settle();
+      await load.publish(receipts);
       await load.discard();
-      expect(await place.get("t")).toEqual(whole);
+      await expectContent(place, "t", whole);
       expect(await place.leftovers()).toEqual([]);
     });
 
@@ -47,9 +51,22 @@ export function describeDestination(places: [string, () => Promise<Place>][]) {
       const late = await load.write(0, first);
       const rivals = await Promise.all([0, 1].map(() => load.write(1, second, () => sleep(50))));
       expect([early, late, ...rivals].map(({ rowsWritten }) => rowsWritten)).toEqual([15, 15, 25, 25]);
+      await load.settle();
       await load.publish([early, rivals[1]!]);
       await load.discard();
-      expect(await place.get("t")).toEqual(whole);
+      await expectContent(place, "t", whole);
+      expect(await place.leftovers()).toEqual([]);
+    });
+
+    test("publishes each row once when a slice's attempts end at different places, in different orders", async () => {
+      const { place, load } = await begin();
+      const short = await load.write(0, rows.slice(0, 15), undefined, { end: 15 });
+      await load.write(0, rows.toReversed());
+      const rest = await load.write(0, rows.slice(15), undefined, { sequence: 1 });
+      await load.settle();
+      await load.publish([short, rest]);
+      await load.discard();
+      await expectContent(place, "t", whole);
       expect(await place.leftovers()).toEqual([]);
     });
 
@@ -62,12 +79,12 @@ export function describeDestination(places: [string, () => Promise<Place>][]) {
         const receipts = [await load.write(0, rows.slice(0, 15)), await load.write(1, rows.slice(15))];
         await load.settle();
         await load.settle();
-        expect(await place.get("t")).toBeUndefined();
+        if (!load.direct) expect(await place.get("t")).toBeUndefined();
         await Promise.all([load.publish(receipts), load.publish(receipts)]);
         await load.publish(receipts);
         expect(await load.withdraw(1)).toBe(false);
         await load.discard();
-        expect(await place.get("t")).toEqual(whole);
+        await expectContent(place, "t", whole);
         expect(await place.leftovers()).toEqual([]);
       });
 
@@ -78,10 +95,10 @@ export function describeDestination(places: [string, () => Promise<Place>][]) {
         const load = await prepareLoad(place, "t", columns, hard);
         const receipts = [await load.write(0, rows.slice(15))];
         await load.settle();
-        expect(await place.get("t")).toEqual(old);
+        if (!load.direct) await expectContent(place, "t", old);
         await Promise.all([load.publish(receipts), load.publish(receipts)]);
         await load.publish(receipts);
-        expect(await place.get("t")).toEqual(whole);
+        await expectContent(place, "t", whole);
       });
 
       test("after a withdrawal, lets only a later slot publish, unless it said that it was too late", async () => {
@@ -90,10 +107,10 @@ export function describeDestination(places: [string, () => Promise<Place>][]) {
         await load.settle();
         if (await load.withdraw(1)) {
           await expect(load.publish(receipts, 1)).rejects.toThrow();
-          expect(await place.get("t")).toBeUndefined();
+          if (!load.direct) expect(await place.get("t")).toBeUndefined();
         }
         await load.publish(receipts, 2);
-        expect(await place.get("t")).toEqual(whole);
+        await expectContent(place, "t", whole);
       });
     });
 
@@ -105,7 +122,7 @@ export function describeDestination(places: [string, () => Promise<Place>][]) {
 
       // A late write may fail or stage something; the engine discards again after it either way.
       await Promise.allSettled([load.write(1, rows)]);
-      expect(await place.get("t")).toBeUndefined();
+      if (!load.direct) expect(await place.get("t")).toBeUndefined();
       await load.discard();
       expect(await place.leftovers()).toEqual([]);
     });

@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
+import { NoRecordsError } from "../../lib/contracts/errors.ts";
 import { collect, throughJson } from "../files/harness.ts";
 import { numberedRows, sorted } from "../support/databases.ts";
 import { noRejects, openSource, readAll, readPieces } from "../support/open-ends.ts";
 import type { Content, Place } from "../support/places.ts";
-import { AWKWARD, AWKWARD_NAME } from "./awkward.ts";
+import { awkwardFor } from "./awkward.ts";
+import { arranged } from "./content.ts";
 
 const columns = ["id", "s"];
 const rows = numberedRows(600, 200);
@@ -11,30 +13,39 @@ const sizing = { splitBytes: 40_000, stepBytes: 10_000, single: false };
 
 export function describeSource(places: [string, () => Promise<Place>][]) {
   describe.each(places)("a source on %s", (_, createPlace) => {
-    async function sourceWith(content: Content, name = "t") {
-      const place = await createPlace();
+    async function sourceWith(content: Content, name = "t", given?: Place) {
+      const place = given ?? (await createPlace());
       await place.put(name, content);
-      return { place, ...(await openSource(place.link, place.source(name))) };
+      const { source, table } = await openSource(place.link, place.source(name));
+      const names = table.columns.map((column) => column.name);
+      const tidy = (read: Content["rows"]) => arranged(place, { columns: names, rows: read }, content.columns);
+      return { place, source, table, tidy };
     }
 
     test("gives the columns, one split and no rows for empty input", async () => {
-      const { source, table } = await sourceWith({ columns, rows: [] });
-      expect(table.columns.map(({ name }) => name)).toEqual(columns);
-      expect(await readAll(source, table)).toEqual({ rows: [], splits: 1 });
+      const place = await createPlace();
+      const opened = await sourceWith({ columns, rows: [] }, "t", place).catch((error: unknown) => {
+        // With no row to show its columns, it may say that there is none.
+        if (!place.schemaless || !(error instanceof NoRecordsError)) throw error;
+      });
+      if (!opened) return;
+      expect(opened.tidy([]).columns).toEqual(columns);
+      expect(await readAll(opened.source, opened.table)).toEqual({ rows: [], splits: 1 });
     });
 
     test("keeps awkward names and values", async () => {
-      const { source, table } = await sourceWith(AWKWARD, AWKWARD_NAME);
-      expect(table.columns.map(({ name }) => name)).toEqual(AWKWARD.columns);
-      expect(sorted((await readAll(source, table)).rows)).toEqual(sorted(AWKWARD.rows));
+      const place = await createPlace();
+      const { name, content } = awkwardFor(place);
+      const { source, table, tidy } = await sourceWith(content, name, place);
+      expect(tidy((await readAll(source, table)).rows)).toEqual({ ...content, rows: sorted(content.rows) });
     });
 
     test("gives each row once at every split size", async () => {
-      const { source, table } = await sourceWith({ columns, rows });
+      const { source, table, tidy } = await sourceWith({ columns, rows });
       const counts = [];
       for (const splitBytes of [2 ** 30, 100_000, 33_333, 9000]) {
         const read = await readAll(source, table, splitBytes);
-        expect(sorted(read.rows)).toEqual(sorted(rows));
+        expect(tidy(read.rows).rows).toEqual(sorted(rows));
         counts.push(read.splits);
       }
       expect(counts[0]).toBe(1);
@@ -42,15 +53,15 @@ export function describeSource(places: [string, () => Promise<Place>][]) {
     });
 
     test("makes one split when it is told to", async () => {
-      const { source, table } = await sourceWith({ columns, rows });
+      const { source, table, tidy } = await sourceWith({ columns, rows });
       const splits = await collect(source.splits(table, { ...sizing, single: true }, { held: false }));
       expect(splits).toHaveLength(1);
       const pieces = await readPieces(source, table, splits[0]!.data);
-      expect(sorted(pieces.flatMap((piece) => piece.rows))).toEqual(sorted(rows));
+      expect(tidy(pieces.flatMap((piece) => piece.rows)).rows).toEqual(sorted(rows));
     });
 
     test("goes on with a plan from every place where it may stop", async () => {
-      const { source, table } = await sourceWith({ columns, rows });
+      const { source, table, tidy } = await sourceWith({ columns, rows });
       const plan = await collect(source.splits(table, sizing, { held: false }));
       expect(plan.at(-1)!.next).toBeUndefined();
       const stops = [...plan.entries()].filter(([, { next }]) => next !== undefined);
@@ -60,7 +71,7 @@ export function describeSource(places: [string, () => Promise<Place>][]) {
         const read = [];
         for (const { data } of [...plan.slice(0, index + 1), ...rest])
           read.push(...(await readPieces(source, table, data)));
-        expect(sorted(read.flatMap((piece) => piece.rows))).toEqual(sorted(rows));
+        expect(tidy(read.flatMap((piece) => piece.rows)).rows).toEqual(sorted(rows));
       }
     });
 

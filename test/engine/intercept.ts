@@ -18,7 +18,8 @@ export type Interceptor = (effect: Effect, proceed: () => Promise<unknown>) => P
 const current = new AsyncLocalStorage<Interceptor | undefined>();
 const READS = ["get", "stat", "query"];
 
-function wrap(prototype: object, on: Effect["on"], methods: string[]): void {
+/** A system's tests call this on the methods through which it reaches its server. */
+export function wrap(prototype: object, on: Effect["on"], methods: string[]): void {
   const members = prototype as Record<string, (...args: unknown[]) => Promise<unknown>>;
   for (const method of methods) {
     const original = members[method]!;

@@ -49,6 +49,11 @@ export class Proxy {
     return new Promise((spring) => this.#traps.add({ when, matches, spring }));
   }
 
+  /** Drops every open connection. Later ones work. */
+  cutAll(): void {
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
   #relay(client: Socket, port: number): void {
     const server = connect({ host: loopback, port, noDelay: true });
     // Each direction is a queue, so that whatever follows a caught message waits behind it.

@@ -24,6 +24,13 @@ export interface Place {
   leftovers(): Promise<string[]>;
   /** Leaves a read that is under way unable to reach its end. */
   cutShort(name: string): Promise<void>;
+
+  /** Its rows name their own fields: columns have no order, and show only where a row has them. */
+  schemaless?: true;
+  /** It stores rows by key, so a load names the first column as one. */
+  keyed?: true;
+  /** For a system whose rules forbid the suite's awkward names: the most awkward that it allows. */
+  awkward?: { name?: string; columns?: string[] };
 }
 
 /** A connector joins the conformance suite, and the tests of every pairing, with one entry here. */

@@ -29,8 +29,8 @@ export interface System {
   link?: Role;
   /** Absent where it cannot be read. */
   source?: Role;
-  /** Absent where it cannot be written. */
-  destination?: Role;
+  /** Absent where it cannot be written. With `unstaged`, every job is as if it said `staging: false`. */
+  destination?: Role & { unstaged?: true };
 }
 
 export const LOGIN_OPTIONS = ["password", "secret", "tls", "ca"];
