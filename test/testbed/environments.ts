@@ -18,6 +18,8 @@ const packageLists = {
   connectorx: ["connectorx", "pyarrow"],
   hadoop: ["trino-server=434", "--no-deps"],
   java: ["openjdk=8"],
+  mongodb: ["mongodb=8", "mongo-tools"],
+  opensearch: ["opensearch=3.5", "openjdk=21"],
   redis: ["redis-server"],
   // Its Thrift server stands in for HiveServer2.
   spark: ["pyspark=4.1", "openjdk=21"],
@@ -42,7 +44,7 @@ export function environmentBin(name: EnvironmentName): string {
 }
 
 /** rclone and ConnectorX are only benchmarks' peers. */
-const leftOut = ["rclone", "connectorx", ...(runsAll ? [] : ["hadoop", "java", "spark"])];
+const leftOut = ["rclone", "connectorx", ...(runsAll ? [] : ["hadoop", "java", "opensearch", "spark"])];
 const neededByTests = (Object.keys(packageLists) as EnvironmentName[]).filter((name) => !leftOut.includes(name));
 
 /** One at a time, because micromamba locks its package cache. */
