@@ -29,6 +29,8 @@ export interface ListOptions {
   enters?: (folder: string) => boolean;
   /** Only files whose paths sort after this one. */
   after?: string;
+  /** Told of each sub-folder that a `shallow` listing passes over, in its turn among the files. */
+  onFolder?: (folder: string) => void;
   /** Told of what is neither a file nor a folder, such as a link to a folder. */
   onOddity?: (path: string) => void;
 }

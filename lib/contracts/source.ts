@@ -77,6 +77,8 @@ export interface Source {
   describe(): Promise<Table[]>;
   /** What these tables have besides their columns. */
   structure?(tables: Table[]): Promise<Structure | undefined>;
+  /** Every table of the link, as a job would name it. Only for a source that can tell faster than by `describe`. */
+  tableNames?(): Promise<string[]>;
   /** The names of the databases that the link's user may read on its host. */
   databases?(): Promise<string[]>;
 

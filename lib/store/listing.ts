@@ -15,6 +15,15 @@ export async function namesIn(files: FileStore, folder: string): Promise<string[
   return (await pathsIn(files, folder)).map((path) => posix.basename(path, ".json"));
 }
 
+/** When each entry was written, by the store's clock, with its name. */
+export async function timesIn(files: FileStore, folder: string): Promise<[name: string, time: number][]> {
+  const times: [string, number][] = [];
+  for await (const { path, modified } of files.list(folder)) {
+    if (path.endsWith(".json")) times.push([path.slice(folder.length, -".json".length), modified!]);
+  }
+  return times;
+}
+
 /** Entries never change, so one that `known` has is not read again. */
 export async function valuesIn<T>(files: FileStore, folder: string, known = new Map<string, T>()): Promise<T[]> {
   const read = async (path: string): Promise<T> => {

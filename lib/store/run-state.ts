@@ -8,7 +8,7 @@ import type { Verification } from "../contracts/verification.ts";
 import type { Side } from "../job/job.ts";
 import { Entry, type Sequence } from "./entry.ts";
 import { Folder } from "./folder.ts";
-import { valuesIn } from "./listing.ts";
+import { timesIn, valuesIn } from "./listing.ts";
 import type {
   Claim,
   Design,
@@ -25,7 +25,7 @@ import type {
   Whereabouts,
 } from "./records.ts";
 import { Scratch } from "./scratch.ts";
-import { PassState, WorkState } from "./work-state.ts";
+import { PassState, WorkState, type SliceTime } from "./work-state.ts";
 
 /** What belongs to one turn of a run. Nothing here affects a later slot. */
 export class SlotState extends Folder {
@@ -59,6 +59,13 @@ export class SlotState extends Folder {
   /** Each attempt at a slice is noted before it starts, so that one that dies counts too. */
   attempts({ retry, generation, pass = "load" }: Round, split: number, sequence: number): Sequence<true> {
     return this.sequence(`attempts/${retry}-${generation}-${pass}-${split}-${sequence}`);
+  }
+
+  async attemptTimes(generation: number, pass = "load"): Promise<SliceTime[]> {
+    return (await timesIn(this.files, `${this.path}attempts/`)).flatMap(([name, time]) => {
+      const [, work, split, sequence] = /^\d+-(.+)-(\d+)-(\d+)-\d+$/.exec(name)!;
+      return work === `${generation}-${pass}` ? { split: Number(split), sequence: Number(sequence), time } : [];
+    });
   }
 
   /** A bare JSON array, because Step Functions reads it. Answers its path. */

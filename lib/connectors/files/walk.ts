@@ -26,7 +26,8 @@ export async function* walk(read: ReadFolder, folder: string, options: ListOptio
   for (const { name, describe } of entries) {
     const path = folder + name;
     if (name.endsWith("/")) {
-      if (!shallow && (enters?.(path) ?? true)) yield* walk(read, path, options);
+      if (shallow) options.onFolder?.(path);
+      else if (enters?.(path) ?? true) yield* walk(read, path, options);
     } else if (!isTemporary(name)) {
       const file = await describe?.();
       if (file) yield { path, ...file };

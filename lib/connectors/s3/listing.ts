@@ -1,11 +1,12 @@
 import { ListObjectsV2Command, type HeadObjectOutput } from "@aws-sdk/client-s3";
 import type { FileInfo, ListOptions } from "../../contracts/file-store.ts";
+import { comparePaths } from "../files/paths.ts";
 import type { Bucket } from "./bucket.ts";
 
 export async function* listObjects(
   bucket: Bucket,
   folder: string,
-  { shallow, after }: ListOptions = {},
+  { shallow, after, onFolder }: ListOptions = {},
 ): AsyncIterable<FileInfo> {
   const listing = { Bucket: bucket.name, Prefix: folder, Delimiter: shallow ? "/" : undefined, StartAfter: after };
   let ContinuationToken: string | undefined;
@@ -13,12 +14,17 @@ export async function* listObjects(
     // XML cannot carry every character of a key.
     const command = new ListObjectsV2Command({ ...listing, ContinuationToken, EncodingType: "url" });
     const page = await bucket.attempt("list", folder, command);
+    const pathOf = (key: string): string =>
+      page.EncodingType === "url" ? decodeURIComponent(key.replaceAll("+", " ")) : key;
+    const folders = (page.CommonPrefixes ?? []).map(({ Prefix }) => pathOf(Prefix!));
     for (const { Key, Size, ETag, LastModified } of page.Contents ?? []) {
-      const path = page.EncodingType === "url" ? decodeURIComponent(Key!.replaceAll("+", " ")) : Key!;
+      const path = pathOf(Key!);
+      while (onFolder && folders.length > 0 && comparePaths(folders[0]!, path) < 0) onFolder(folders.shift()!);
       // Consoles make an empty object to stand for a folder.
       if (Size !== 0 || !path.endsWith("/"))
         yield { path, size: Size!, version: ETag!, modified: timeOf(LastModified) };
     }
+    for (const each of folders) onFolder?.(each);
     ContinuationToken = page.NextContinuationToken;
   } while (ContinuationToken);
 }

@@ -55,6 +55,10 @@ export class SqlSource implements Source {
     return (await this.#reader.get()).structure(subjects, this.#job.source.tables !== undefined);
   }
 
+  async tableNames(): Promise<string[]> {
+    return (await import("./table-names.ts")).tableNames(await this.#reader.get());
+  }
+
   async databases(): Promise<string[]> {
     return (await this.#reader.get()).databases();
   }

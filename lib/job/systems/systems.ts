@@ -36,14 +36,17 @@ export function ownSections(role: RoleName): object {
   );
 }
 
+export function isTaken(system: System, role: RoleName, option: string): boolean {
+  const takes = system[role]?.takes ?? [];
+  if (option === system.schemes[0]) return true;
+  return typeof takes === "string" ? !SYSTEMS.some(({ schemes }) => schemes[0] === option) : takes.includes(option);
+}
+
 /** Refuses the `written` options that this system cannot honour. */
 export function refuseUntaken(key: string, system: System, role: RoleName, written: object, always: string[]): void {
-  const takes = system[role]?.takes ?? [];
   for (const [name, value] of Object.entries(written)) {
-    if (value === undefined || always.includes(name) || name === system.schemes[0]) continue;
-    const isTaken =
-      typeof takes === "string" ? !SYSTEMS.some(({ schemes }) => schemes[0] === name) : takes.includes(name);
-    if (!isTaken) throw invalid(`${key}.${name}`, `means nothing for ${system.title}. Remove it, or correct the link.`);
+    if (value === undefined || always.includes(name) || isTaken(system, role, name)) continue;
+    throw invalid(`${key}.${name}`, `means nothing for ${system.title}. Remove it, or correct the link.`);
   }
 }
 

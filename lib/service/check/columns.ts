@@ -38,6 +38,6 @@ export function excludedColumns({ tables, mappings }: Design, table: number): st
   );
 }
 
-function declared({ type, native, nullable }: Column): string {
+export function declared({ type, native, nullable }: Column): string {
   return (native?.declaration ?? typeName(type)) + (nullable ? "" : " not null");
 }

@@ -72,7 +72,7 @@ function judge({ job }: Setup, samples: CheckedSample[], findings: Findings): vo
   }
 }
 
-async function previewTable(
+export async function previewTable(
   setup: Setup,
   index: number,
   sample: Sample,
@@ -148,7 +148,7 @@ function shownRow(
   return Object.fromEntries(cells);
 }
 
-function shortened(value: string | null): string | null {
+export function shortened(value: string | null): string | null {
   if (value === null || value.length <= CHARACTERS_SHOWN) return value;
   return `${value.slice(0, CHARACTERS_SHOWN).replace(/\p{Cs}$/u, "")}…`;
 }
