@@ -1,5 +1,6 @@
 import { localHome } from "../../lib/connectors/local/home.ts";
-import { RunService, type Host } from "../../lib/service/run-service.ts";
+import type { Host } from "../../lib/service/run-service.ts";
+import { serviceOf } from "../../lib/service/service.ts";
 import { sweep } from "../../lib/service/sweep.ts";
 import type { Backend } from "../backend.ts";
 import { drive, type OpenLanes } from "./drive.ts";
@@ -23,7 +24,7 @@ export function localBackend(threadEntry: URL): Backend {
     );
 
   return {
-    operations: new RunService(host),
+    operations: serviceOf(host),
     async follow(ref, watcher) {
       await drive(engine, ref, openLanes, watcher);
       for (const { runId, error } of await sweep(host, { spareResumable: true })) {

@@ -1,3 +1,4 @@
+import { operationsVia } from "../../lib/service/service.ts";
 import type { Backend } from "../backend.ts";
 import { connectToStack } from "./control-client.ts";
 import { follow } from "./follow.ts";
@@ -6,18 +7,7 @@ import { sendable } from "./sendable.ts";
 export async function stackBackend(stackName: string): Promise<Backend> {
   const call = await connectToStack(stackName);
   return {
-    operations: {
-      start: async (request) => call("start", await sendable(request)),
-      check: async (request) => call("check", await sendable(request)),
-      verify: async (request) => call("verify", await sendable(request)),
-      resume: (runId) => call("resume", runId),
-      stop: (runId) => call("stop", runId),
-      discard: (runId) => call("discard", runId),
-      status: (runId) => call("status", runId),
-      runs: (request) => call("runs", request),
-      files: (request) => call("files", request),
-      dirty: (request) => call("dirty", request),
-    },
+    operations: operationsVia(async (name, argument) => call(name, (await sendable(call, name, argument)) as never)),
     follow: (ref, watcher) => follow(call, ref, watcher),
   };
 }

@@ -15,8 +15,23 @@ export type CallControl = <Name extends ControlOperation>(
   argument: ArgumentOf<Name>,
 ) => Promise<ResultOf<Name>>;
 
-/** Sent twice, these could load the same rows in two runs. */
-const NOT_REPEATABLE = new Set<ControlOperation>(["start", "resume"]);
+/** Sent twice, these could load the same rows in two runs, or fail for having been done. */
+const NOT_REPEATABLE = new Set<ControlOperation>([
+  "start",
+  "verify",
+  "resume",
+  "startJob",
+  "verifyJob",
+  "startGroup",
+  "saveJob",
+  "saveLink",
+  "submitJob",
+  "rollBackJob",
+  "rollBackLink",
+  "deleteJob",
+  "deleteLink",
+  "import",
+]);
 const PASSING = new Set(["TimeoutError", "Throttling", "TooManyRequestsException", "ResourceNotReadyException"]);
 
 const requestHandler = {
@@ -34,7 +49,7 @@ export async function connectToStack(stackName: string): Promise<CallControl> {
 
   return async <Name extends ControlOperation>(operation: Name, argument: ArgumentOf<Name>) => {
     const repeatable = !NOT_REPEATABLE.has(operation);
-    const doubt = repeatable ? "" : ` Before trying again, see whether it began: ferryline runs --stack ${stackName}`;
+    const doubt = repeatable ? "" : " It may have been carried out all the same: look before you try again.";
     const { Payload, FunctionError } = await (repeatable ? retrying : once)
       .send(new InvokeCommand({ FunctionName, Payload: JSON.stringify({ operation, argument }) }))
       .catch((cause: unknown) => Promise.reject(awsError(`call the control function of ${stackName}`, cause, doubt)));

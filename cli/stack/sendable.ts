@@ -1,26 +1,35 @@
 import { admitToStack } from "../../functions/shared/admit.ts";
+import { toFailure } from "../../lib/contracts/errors.ts";
+import { linksOf } from "../../lib/job/references.ts";
 import { resolveJob } from "../../lib/job/resolve.ts";
 import type { JobFile } from "../../lib/job/schema.ts";
-import type { StartRequest } from "../../lib/service/operations.ts";
+import { storableLink } from "../../lib/service/catalogue/links.ts";
+import type { OperationName, SaveRequest, StartRequest } from "../../lib/service/operations.ts";
+import type { CallControl } from "./control-client.ts";
 
-/** The request as it may leave this machine: valid, and with no password in it. */
-export async function sendable(request: StartRequest): Promise<StartRequest> {
-  const { job } = await resolveJob(request.document, {
-    ...request,
-    plannedAt: new Date(request.plannedAt ?? Date.now()),
-  });
+/** An operation's argument as it may leave this machine: valid, and with no password in it. */
+export async function sendable(call: CallControl, name: OperationName, argument: unknown): Promise<unknown> {
+  const savedLink = (name: string): Promise<unknown> =>
+    call("link", { name }).then(
+      ({ document }) => document,
+      (error: Error) => (toFailure(error).kind === "invalid" ? undefined : Promise.reject(error)),
+    );
+  const { document, baseFolder = "/" } = argument as Partial<SaveRequest>;
+  if (document === undefined) return argument;
+
+  if (name === "saveLink" || name === "checkLink") await storableLink(document, baseFolder);
+  if (name === "saveJob") {
+    const context = { defaultName: "job", baseFolder, variables: {}, plannedAt: new Date(), savedLink, stored: true };
+    await resolveJob(document, context);
+  }
+  if (!("defaultName" in (argument as object))) return { ...(argument as object), baseFolder: undefined };
+
+  const request = argument as StartRequest;
+  const plannedAt = new Date(request.plannedAt ?? Date.now());
+  const { job } = await resolveJob(document, { ...request, plannedAt, savedLink, verifies: name === "verify" });
   admitToStack(job);
-
   // A link that nothing uses has not been checked, and may hold a password.
-  const document = request.document as JobFile;
-  const used: unknown[] = [
-    document.source,
-    document.destination,
-    document.dirty,
-    typeof document.source.list === "object" ? document.source.list : undefined,
-    ...Object.values(document.lookups ?? {}),
-  ].map((user) => user?.link);
-  used.push(...(document.source.shards?.links ?? []));
-  const links = Object.fromEntries(Object.entries(document.links ?? {}).filter(([name]) => used.includes(name)));
-  return { ...request, document: { ...document, links }, baseFolder: "/" };
+  const used = linksOf(job).map((link) => link.name);
+  const links = Object.entries((document as JobFile).links ?? {}).filter(([name]) => used.includes(name));
+  return { ...request, document: { ...(document as JobFile), links: Object.fromEntries(links) }, baseFolder: "/" };
 }

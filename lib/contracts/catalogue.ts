@@ -60,7 +60,12 @@ export interface GroupSummary {
 export interface Bundle {
   format: number;
   links: Record<string, unknown>;
+  /** Each job's submitted version, or else its newest draft. */
   jobs: unknown[];
+  /** The names of the jobs that were never submitted. An import saves them as drafts. */
+  drafts: string[];
+  /** Set when more jobs follow. */
+  next?: string;
 }
 
 export interface Imported {

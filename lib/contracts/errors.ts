@@ -28,6 +28,13 @@ export class FerrylineError extends Error {
   }
 }
 
+/** There is no run, saved job or saved link of that name. */
+export class NotFoundError extends FerrylineError {
+  constructor(message: string) {
+    super("invalid", message);
+  }
+}
+
 /** The job names a column that the source has not shown. */
 export class UnknownColumnError extends FerrylineError {
   constructor(message: string) {

@@ -1,5 +1,6 @@
 import type * as z from "zod/mini";
 import { FerrylineError } from "../contracts/errors.ts";
+import { linkSchema, type LinkOptions } from "./link-schema.ts";
 import { invalid, isWord } from "./mistakes.ts";
 import { familyOf, type Family } from "./options.ts";
 import { jobSchema, type ParsedJob } from "./schema.ts";
@@ -8,10 +9,21 @@ type Issue = z.core.$ZodIssue;
 
 /** Checks a job file's shape and fills in its defaults. */
 export function parseJob(document: unknown): ParsedJob {
-  const result = jobSchema.safeParse(document);
+  return parse(jobSchema, document, []);
+}
+
+/** For a link on its own: its options, or its URL. */
+export function parseLink(document: unknown): LinkOptions {
+  const written = typeof document === "string" ? { url: document } : document;
+  parse(linkSchema, written, ["link"]);
+  return written as LinkOptions;
+}
+
+function parse<Parsed>(schema: z.ZodMiniType<Parsed>, document: unknown, root: string[]): Parsed {
+  const result = schema.safeParse(document);
   if (result.success) return result.data;
   const { path, message } = mostTelling(result.error.issues);
-  const key = path
+  const key = [...root, ...path]
     .map((step) => (typeof step === "number" ? `[${step}]` : `.${isWord(String(step)) ? String(step) : "…"}`))
     .join("");
   const sentence = message.startsWith(".") ? key + message : `${key || ".The job"} ${message}`;

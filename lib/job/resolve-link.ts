@@ -16,6 +16,15 @@ export interface ResolvedLink extends FileLink {
 export interface LinkContext {
   expand: Expander;
   baseFolder: string;
+  /** Answers a saved link's options, or undefined. */
+  savedLink?: (name: string) => Promise<unknown>;
+  /** The document is to be saved, so it may hold no secret, and a bare word must name a link. */
+  stored?: boolean;
+}
+
+/** What a saved link may be called. With no dot, it is seldom a file's name too. */
+export function isLinkName(name: string): boolean {
+  return isWord(name) && !name.includes(".");
 }
 
 const SCHEMES = [...SYSTEMS.map(({ schemes }) => schemes[0]), "s3", "sftp", "ftp", "ftps", "webhdfs", "https", "file"];
@@ -35,8 +44,16 @@ export async function findLink(
   if (typeof written !== "string") return resolveLink(key, written, context);
   const link = declared.get(written);
   if (link) return link;
+  const saved = isLinkName(written) && ((await context.savedLink?.(written)) as LinkOptions | undefined);
+  if (saved) {
+    const resolved = await resolveLink(key, saved, context);
+    return { ...resolved, link: { ...resolved.link, name: written } };
+  }
+  if (context.stored && declared.size === 0 && isLinkName(written)) {
+    throw invalid(key, `names no saved link. Save ${written} first, or for a local path put ./ in front.`);
+  }
   // Where a job has links, a bare word is far more often a slip than a file with no extension.
-  if (declared.size > 0 && isWord(written) && !written.includes(".")) {
+  if (declared.size > 0 && isLinkName(written)) {
     const names = [...declared.keys()].filter(isWord);
     const suggestion = closest(written, names);
     const fix = suggestion ? `Did you mean "${suggestion}"?` : `Use ${oneOf(names)}.`;
@@ -52,6 +69,9 @@ export async function resolveLink(
 ): Promise<ResolvedLink> {
   const options = typeof written === "string" ? { url: written } : written;
   const resolved = await resolveUrl(key, options, context);
+  if (context.stored && resolved.typedPassword !== undefined) {
+    throw invalid(key, "has a secret written out, which cannot be saved. Use ${env:NAME}, or a secret's name.");
+  }
   if (resolved.link.ca && resolved.link.tls !== "verify") {
     throw invalid(`${key}.ca`, "is only used to verify the server. Remove it, or set tls: verify.");
   }

@@ -8,7 +8,7 @@ import { invalid } from "./mistakes.ts";
 import { checkFamily, parseJob } from "./parse.ts";
 import { resolveFileOptions } from "./resolve-copy.ts";
 import { resolveDirty, resolveThrottle } from "./resolve-limits.ts";
-import { findLink, resolveLink, type ResolvedLink } from "./resolve-link.ts";
+import { findLink, resolveLink, type LinkContext, type ResolvedLink } from "./resolve-link.ts";
 import { resolveLookup } from "./resolve-lookup.ts";
 import { resolveMapping } from "./resolve-mapping.ts";
 import { settleOnlyNew } from "./resolve-selection.ts";
@@ -22,7 +22,7 @@ import { sourceSchema } from "./source-schema.ts";
 import { bytesOf } from "./size.ts";
 import { refuseUntaken, systemOf } from "./systems/systems.ts";
 
-export interface ResolveContext {
+export interface ResolveContext extends Pick<LinkContext, "savedLink" | "stored"> {
   defaultName: string;
   /** The absolute folder that local paths start from. */
   baseFolder: string;
@@ -37,20 +37,21 @@ const ROW_OPTIONS = ["mapping", "lookups", "sensitive", "dirty"] as const;
 /** Turns a job file into what a run stores. It reads no file, network or environment, and throws only `invalid`. */
 export async function resolveJob(
   document: unknown,
-  { defaultName, baseFolder, variables, plannedAt, verifies }: ResolveContext,
+  { defaultName, baseFolder, variables, plannedAt, verifies, savedLink, stored }: ResolveContext,
 ): Promise<{ job: Job; passwords: TypedPasswords }> {
   const parsed = parseJob(document);
   const name = parsed.name ?? checkedDefaultName(defaultName);
   const timeZone = checkedTimeZone(parsed.timeZone);
   const expand = new Expander(parsed.variables, variables, { plannedAt, timeZone });
 
+  const context = { expand, baseFolder, savedLink, stored };
   const declared = new Map<string, ResolvedLink>();
   for (const [linkName, link] of Object.entries(parsed.links)) {
-    const resolved = await resolveLink(`links.${linkName}`, link, { expand, baseFolder });
+    const resolved = await resolveLink(`links.${linkName}`, link, context);
     declared.set(linkName, { ...resolved, link: { ...resolved.link, name: linkName } });
   }
   const find = (key: string, link: string | LinkOptions): Promise<ResolvedLink> =>
-    findLink(`${key}.link`, link, declared, { expand, baseFolder });
+    findLink(`${key}.link`, link, declared, context);
   const linkOf = async (
     key: string,
     role: Side,

@@ -1,10 +1,9 @@
 import pMap from "p-map";
 import type { Page, PageRequest } from "../contracts/catalogue.ts";
-import { FerrylineError } from "../contracts/errors.ts";
 import type { RunReport } from "../contracts/report.ts";
 import type { RunStore } from "../store/run-store.ts";
 import type { RunsRequest } from "./operations.ts";
-import { DEFAULT_PAGE_SIZE, pageOf } from "./pages.ts";
+import { DEFAULT_PAGE_SIZE, numberAfter, pageOf } from "./pages.ts";
 import { reportOf } from "./report.ts";
 import type { Host } from "./run-service.ts";
 
@@ -26,12 +25,9 @@ export async function history(host: Host, { job, ...request }: RunsRequest): Pro
 /** Walks the job's slots from the newest, so that a long history costs no more than a short one. */
 async function runIdsOf(store: RunStore, job: string, request: PageRequest): Promise<Page<string>> {
   const { limit = DEFAULT_PAGE_SIZE, after } = request;
-  if (after !== undefined && !/^\d{1,15}$/.test(after)) {
-    throw new FerrylineError("invalid", "after is not the next of a page of this list.");
-  }
   const slots = store.slotsOf(job);
   const items: string[] = [];
-  for (let index = Math.min(Number(after ?? Infinity), await slots.length()) - 1; index >= 0; index--) {
+  for (let index = Math.min(numberAfter(after), await slots.length()) - 1; index >= 0; index--) {
     const { runId } = await slots.at(index).require();
     // A resume has the slot after its run's last.
     if (runId === items.at(-1)) continue;

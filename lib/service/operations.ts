@@ -80,6 +80,7 @@ export interface ExportRequest {
   jobs?: string[];
   groups?: string[];
   links?: string[];
+  after?: string;
 }
 
 export interface CatalogueOperations {
@@ -112,6 +113,8 @@ export interface CatalogueOperations {
   links(request: PageRequest): Promise<Page<SavedLink>>;
   link(request: { name: string }): Promise<SavedLink>;
   saveLink(request: SaveRequest): Promise<Version>;
+  linkVersions(request: PageRequest & { name: string }): Promise<Page<Version>>;
+  rollBackLink(request: Required<VersionRequest>): Promise<Version>;
   /** Refused while a job uses it. */
   deleteLink(request: { name: string }): Promise<Version>;
   /** Logs in to a saved link, or to one given as its `document`. Writes nothing. */
@@ -123,4 +126,8 @@ export interface CatalogueOperations {
 }
 
 /** What users can do, locally or on a stack. Each takes one argument. Arguments and answers are plain JSON. */
-export type Operations = RunOperations;
+export type Operations = RunOperations & CatalogueOperations;
+
+export type OperationName = keyof Operations;
+export type ArgumentOf<Name extends OperationName> = Parameters<Operations[Name]>[0];
+export type ResultOf<Name extends OperationName> = Awaited<ReturnType<Operations[Name]>>;

@@ -1,4 +1,5 @@
 import type { Page, PageRequest } from "../contracts/catalogue.ts";
+import { FerrylineError } from "../contracts/errors.ts";
 
 export const DEFAULT_PAGE_SIZE = 100;
 
@@ -12,4 +13,10 @@ export function pageOf<Item>(
   const follows = (item: Item): boolean => (order === "rising" ? keyOf(item) > after! : keyOf(item) < after!);
   const rest = after === undefined ? items : items.filter(follows);
   return { items: rest.slice(0, limit), next: rest.length > limit ? keyOf(rest[limit - 1]!) : undefined };
+}
+
+/** For a list that counts down: the number that a page goes on below. */
+export function numberAfter(after: string | undefined): number {
+  if (after === undefined || /^[1-9]\d{0,14}$/.test(after)) return Number(after ?? Infinity);
+  throw new FerrylineError("invalid", "after is not the next of a page of this list.");
 }

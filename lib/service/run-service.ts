@@ -3,14 +3,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Page } from "../contracts/catalogue.ts";
 import type { CheckReport } from "../contracts/check.ts";
 import type { Deadline } from "../contracts/destination.ts";
-import { FerrylineError, toFailure } from "../contracts/errors.ts";
+import { FerrylineError, NotFoundError, toFailure } from "../contracts/errors.ts";
 import type { RunReport } from "../contracts/report.ts";
 import type { Runner, SlotRef } from "../contracts/runner.ts";
 import { abandon, discard, DRIVER_GONE } from "../engine/discard.ts";
 import { endUnasked } from "../engine/ending.ts";
 import type { Engine } from "../engine/engine.ts";
 import { Turn } from "../engine/turn.ts";
-import type { Job, Side, TypedPasswords } from "../job/job.ts";
+import type { Job, Link, Side, TypedPasswords } from "../job/job.ts";
 import { seriesOf, verifyingJob } from "../job/verification.ts";
 import type { Claim, Ending } from "../store/records.ts";
 import type { RunState } from "../store/run-state.ts";
@@ -32,6 +32,8 @@ export interface Host {
   keyring: Keyring;
   /** Throws for a job that cannot run here. */
   admit?(job: Job): void | Promise<void>;
+  /** Likewise for a link that is saved or tested on its own. */
+  admitLink?(link: Link): void | Promise<void>;
   /** Called when a job's submitted version has changed or gone, and again if that call may have failed. */
   syncTriggers?(jobName: string): Promise<void>;
 }
@@ -181,6 +183,8 @@ export class RunService implements RunOperations {
     const { job, passwords } = await resolveJob(document, {
       ...context,
       verifies,
+      savedLink: async (name) =>
+        (await import("../store/catalogue.ts")).Catalogue.of(this.#host.engine.store).link(name),
       plannedAt: new Date(plannedAt ?? now),
     });
     await this.#host.admit?.(job);
@@ -210,7 +214,7 @@ export class RunService implements RunOperations {
   async #find(runId: string): Promise<{ run: RunState; job: Job }> {
     const run = this.#host.engine.store.run(runId);
     const record = RUN_ID.test(runId) ? await run.record.get() : undefined;
-    if (!record) throw new FerrylineError("invalid", `There is no run ${runId}. To list them: ferryline runs`);
+    if (!record) throw new NotFoundError(`There is no run ${runId}. To list them: ferryline runs`);
     return { run, job: record.job };
   }
 

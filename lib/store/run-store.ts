@@ -7,7 +7,7 @@ import { RunState } from "./run-state.ts";
 import { namesIn } from "./listing.ts";
 
 /** Job names are long and free, and paths are neither. */
-function jobKey(jobName: string): string {
+export function jobKey(jobName: string): string {
   return createHash("sha256").update(jobName).digest("hex").slice(0, 32);
 }
 

@@ -1,0 +1,146 @@
+import pMap from "p-map";
+import type { SavedJob, Version } from "../../contracts/catalogue.ts";
+import { FerrylineError, NotFoundError } from "../../contracts/errors.ts";
+import type { DestinationOptions, SourceOptions } from "../../job/job.ts";
+import { invalid } from "../../job/mistakes.ts";
+import { resolveJob } from "../../job/resolve.ts";
+import { MAX_NAME_LENGTH, type JobFile } from "../../job/schema.ts";
+import { Catalogue, type JobFacts, type Revision } from "../../store/catalogue.ts";
+import type { SavedJobRequest, SaveRequest, StartRequest, VersionRequest } from "../operations.ts";
+import type { Host } from "../run-service.ts";
+import { found, requireChangeable, requireSmall, versionOf, type Author } from "./saving.ts";
+
+export type JobRevision = Revision<JobFacts>;
+
+/** Neither a gateway nor a shell could pass these on as one part of a path. */
+const BAD_NAME = /[/\\%\p{Cc}]|^\.{0,2}$|^\s|\s$/u;
+
+/** With its name first. */
+export function namedDocument(name: string, document: unknown): unknown {
+  if (BAD_NAME.test(name) || name.length > MAX_NAME_LENGTH) {
+    const rule = `must have 1 to ${MAX_NAME_LENGTH} characters, with no /, \\ or %, and no space at either end.`;
+    throw invalid("A saved job's name", rule);
+  }
+  if (typeof document !== "object" || document === null || Array.isArray(document)) return document;
+  if ("name" in document && document.name !== name) throw invalid("name", `is not ${name}, which the job is saved as.`);
+  return { name, ...document };
+}
+
+export async function saveJob(host: Host, request: SaveRequest & Author & { draft?: boolean }): Promise<Version> {
+  const { name, note, baseFolder = "/", draft = false, declared = false } = request;
+  const document = namedDocument(name, request.document);
+  requireSmall("job", document);
+  const facts = await factsOf(host, name, document, baseFolder);
+  const catalogue = Catalogue.of(host.engine.store);
+  const digest = await catalogue.keep(document);
+  const saved = await catalogue.jobs.add(name, (newest, version) => {
+    requireChangeable("job", name, newest, request);
+    const submitted = draft ? (newest?.facts.submitted ?? null) : version;
+    return { digest, note, draft, declared, facts: { ...facts, submitted } };
+  });
+  if (!draft) await host.syncTriggers?.(name);
+  return versionOf(saved);
+}
+
+/** Throws unless the job could run here, and can be stored. */
+async function factsOf(
+  host: Host,
+  defaultName: string,
+  document: unknown,
+  baseFolder: string,
+): Promise<Omit<JobFacts, "submitted">> {
+  const links = new Set<string>();
+  const savedLink = (name: string): Promise<unknown> => {
+    links.add(name);
+    return Catalogue.of(host.engine.store).link(name);
+  };
+  const context = { defaultName, baseFolder, variables: {}, plannedAt: new Date(), savedLink, stored: true };
+  const { job } = await resolveJob(document, context);
+  await host.admit?.(job);
+  const written = document as JobFile;
+  return {
+    baseFolder,
+    group: job.group,
+    source: describeEnd(job.source, written.source),
+    destination: describeEnd(job.destination, written.destination),
+    links: [...links],
+    triggered: "schedule" in written || written.source.startMarker !== undefined,
+  };
+}
+
+/** As it is written, so that a macro does not show the day of the save. */
+function describeEnd(
+  { link, path }: SourceOptions | DestinationOptions,
+  written: { table?: string; tables?: string[]; query?: string; path?: string | string[] },
+): string {
+  const what = written.path ?? written.table ?? written.tables ?? (written.query && "a query") ?? path ?? [];
+  return `${link.name ?? link.url} ${[what].flat().join(", ")}`.trim().slice(0, 200);
+}
+
+export async function deleteJob(host: Host, name: string, author: Author = {}): Promise<Version> {
+  const catalogue = Catalogue.of(host.engine.store);
+  const deletion = await catalogue.jobs.add(name, (newest) => {
+    const { facts } = found("job", name, newest);
+    requireChangeable("job", name, newest, author);
+    return { digest: null, note: "Deleted.", draft: false, declared: false, facts: { ...facts, submitted: null } };
+  });
+  await host.syncTriggers?.(name);
+  return versionOf(deletion);
+}
+
+/** A numbered version is there even when its job has been deleted. */
+export async function readJob(host: Host, { name, version }: VersionRequest): Promise<SavedJob> {
+  const catalogue = Catalogue.of(host.engine.store);
+  if (version === undefined) return savedJob(catalogue, found("job", name, await catalogue.jobs.newest(name)));
+  const versions = catalogue.jobs.versionsOf(name);
+  const [last, revision] = await Promise.all([versions.last(), versions.at(version - 1).get()]);
+  const { submitted } = found("job", name, last).facts;
+  if (revision?.digest) return { ...(await savedJob(catalogue, revision)), submitted };
+  const cause = revision
+    ? `Version ${version} of ${name} is its deletion`
+    : `The job ${name} has no version ${version}`;
+  throw new NotFoundError(`${cause}. To list the versions: ferryline job versions NAME`);
+}
+
+async function savedJob(catalogue: Catalogue, revision: JobRevision): Promise<SavedJob> {
+  const { baseFolder, submitted } = revision.facts;
+  return { ...versionOf(revision), submitted, baseFolder, document: await catalogue.documentOf(revision) };
+}
+
+export async function submittedRevision(catalogue: Catalogue, newest: JobRevision): Promise<JobRevision | undefined> {
+  const { submitted } = newest.facts;
+  if (submitted === null) return undefined;
+  if (submitted === newest.version) return newest;
+  return catalogue.jobs
+    .versionsOf(newest.name)
+    .at(submitted - 1)
+    .require();
+}
+
+/** The version that runs use. Undefined for a job that is missing, or has only drafts. */
+export async function submittedJob(host: Host, name: string): Promise<SavedJob | undefined> {
+  const catalogue = Catalogue.of(host.engine.store);
+  const newest = await catalogue.jobs.newest(name);
+  const submitted = newest && (await submittedRevision(catalogue, newest));
+  return submitted && savedJob(catalogue, submitted);
+}
+
+/** The submitted version of every job that has a schedule or a start marker. */
+export async function triggeredJobs(host: Host): Promise<SavedJob[]> {
+  const catalogue = Catalogue.of(host.engine.store);
+  const read = async (newest: JobRevision): Promise<SavedJob[]> => {
+    const submitted = await submittedRevision(catalogue, newest);
+    return submitted?.facts.triggered ? [await savedJob(catalogue, submitted)] : [];
+  };
+  return (await pMap(await catalogue.jobs.all(), read, { concurrency: 16 })).flat();
+}
+
+export async function startRequestFor<Request extends SavedJobRequest>(
+  host: Host,
+  { name, variables = {}, ...rest }: Request,
+): Promise<StartRequest & Omit<Request, "name" | "variables">> {
+  const job = await submittedJob(host, name);
+  if (job) return { ...rest, variables, document: job.document, defaultName: name, baseFolder: job.baseFolder };
+  await readJob(host, { name });
+  throw new FerrylineError("refused", `The job ${name} has only drafts. Submit it, or test it: ferryline run --draft`);
+}

@@ -1,0 +1,117 @@
+import { resolve } from "node:path";
+import type { SavedLink, Version } from "../../contracts/catalogue.ts";
+import { FerrylineError, toFailure } from "../../contracts/errors.ts";
+import { Expander } from "../../job/expander.ts";
+import type { LinkOptions } from "../../job/link-schema.ts";
+import { isFileLink } from "../../job/link.ts";
+import { invalid } from "../../job/mistakes.ts";
+import { parseLink } from "../../job/parse.ts";
+import { isLinkName, resolveLink, type ResolvedLink } from "../../job/resolve-link.ts";
+import { resolveJob } from "../../job/resolve.ts";
+import { systemOf } from "../../job/systems/systems.ts";
+import { Catalogue, type Revision } from "../../store/catalogue.ts";
+import type { CatalogueOperations, SaveRequest } from "../operations.ts";
+import type { Host } from "../run-service.ts";
+import { submittedRevision } from "./jobs.ts";
+import { found, requireChangeable, requireSmall, versionOf, type Author } from "./saving.ts";
+
+/** A link's options as they can be stored: valid, with no secret written out, and with no relative path. */
+export async function storableLink(document: unknown, baseFolder = "/"): Promise<[LinkOptions, ResolvedLink]> {
+  requireSmall("link", document);
+  const options = parseLink(document);
+  const expand = new Expander({}, {}, { plannedAt: new Date(), timeZone: "UTC" });
+  const resolved = await resolveLink("link", options, { expand, baseFolder, stored: true });
+  const isPath = resolved.link.url.startsWith("file:") && !/^file:\/\//i.test(options.url);
+  const url = isPath ? resolve(baseFolder, options.url) + (options.url.endsWith("/") ? "/" : "") : options.url;
+  const files = Object.entries(resolved.link.secrets ?? {}).filter(([, reference]) => "file" in reference);
+  return [{ ...options, url, ...Object.fromEntries(files) }, resolved];
+}
+
+export async function savedLink(host: Host, revision: Revision<null>): Promise<SavedLink> {
+  return { ...versionOf(revision), document: await Catalogue.of(host.engine.store).documentOf(revision) };
+}
+
+export async function saveLink(host: Host, request: SaveRequest & Author): Promise<Version> {
+  const { name, note, declared = false } = request;
+  if (!isLinkName(name)) throw invalid("A link's name", "must be a letter and then up to 63 letters, digits, _ or -.");
+  const [options, { link }] = await storableLink(request.document, request.baseFolder);
+  await host.admitLink?.(link);
+  const catalogue = Catalogue.of(host.engine.store);
+  const digest = await catalogue.keep(options);
+  const saved = await catalogue.links.add(name, (newest) => {
+    requireChangeable("link", name, newest, request);
+    return { digest, note, draft: false, declared, facts: null };
+  });
+  // A marker's trigger names its link's bucket.
+  if (saved.version > 1) for (const job of await usersOf(host, name)) await host.syncTriggers?.(job);
+  return versionOf(saved);
+}
+
+export async function deleteLink(host: Host, name: string, author: Author = {}): Promise<Version> {
+  const users = await usersOf(host, name);
+  if (users.length > 0) {
+    const others = users.length > 1 ? ` and ${users.length - 1} more` : "";
+    throw new FerrylineError("refused", `The link ${name} is used by the job ${users[0]}${others}. Change them first.`);
+  }
+  const deletion = await Catalogue.of(host.engine.store).links.add(name, (newest) => {
+    requireChangeable("link", name, found("link", name, newest), author);
+    return { digest: null, draft: false, declared: false, facts: null };
+  });
+  return versionOf(deletion);
+}
+
+async function usersOf(host: Host, link: string): Promise<string[]> {
+  const catalogue = Catalogue.of(host.engine.store);
+  const users: string[] = [];
+  for (const newest of await catalogue.jobs.all()) {
+    const versions = [newest, await submittedRevision(catalogue, newest)];
+    if (versions.some((version) => version?.facts.links.includes(link))) users.push(newest.name);
+  }
+  return users;
+}
+
+export async function checkLink(
+  host: Host,
+  { name, document }: Parameters<CatalogueOperations["checkLink"]>[0],
+): ReturnType<CatalogueOperations["checkLink"]> {
+  if ((name === undefined) === (document === undefined)) throw invalid("The request", "needs a name or a document.");
+  const catalogue = Catalogue.of(host.engine.store);
+  const written = document ?? (await catalogue.documentOf(found("link", name!, await catalogue.links.newest(name!))));
+  const [options, resolved] = await storableLink(written);
+  await host.admitLink?.(resolved.link);
+  try {
+    await (isFileLink(resolved.link) ? reachFiles(host, resolved) : reachSystem(host, options));
+    return { reachable: true, error: null };
+  } catch (error) {
+    return { reachable: false, error: toFailure(error).message };
+  }
+}
+
+async function reachFiles({ engine }: Host, { link, base }: ResolvedLink): Promise<void> {
+  const files = await engine.openFiles(link);
+  try {
+    if (base !== "" && !base.endsWith("/") && (await files.stat(base))) return;
+    const listing = files.list(base && base.replace(/\/?$/, "/"), { shallow: true })[Symbol.asyncIterator]();
+    await listing.next();
+    await listing.return?.();
+  } finally {
+    files.close();
+  }
+}
+
+/** Connectors open for a job, so this makes one that needs nothing but the link. */
+async function reachSystem({ engine }: Host, link: LinkOptions): Promise<void> {
+  const isRead = systemOf(link)!.source !== undefined;
+  const document = isRead
+    ? { source: { link, tables: ["*"] }, destination: { link: "/" } }
+    : { source: { link: "/rows.csv" }, destination: { link } };
+  const context = { defaultName: "link", baseFolder: "/", variables: {}, plannedAt: new Date(), verifies: true };
+  const { job } = await resolveJob(document, context);
+  const unused = { add: () => Promise.resolve(), entries: () => Promise.resolve([]) };
+  const end = isRead ? await engine.openSource(job) : await engine.openDestination(job, unused);
+  try {
+    await ("reach" in end ? end.reach() : (end.databases?.() ?? end.describe()));
+  } finally {
+    await end.close();
+  }
+}

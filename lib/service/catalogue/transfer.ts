@@ -1,0 +1,104 @@
+// Export and import.
+import * as z from "zod/mini";
+import type { Bundle, Imported } from "../../contracts/catalogue.ts";
+import { FerrylineError } from "../../contracts/errors.ts";
+import { Catalogue } from "../../store/catalogue.ts";
+import { checked } from "../calls.ts";
+import type { CatalogueOperations, ExportRequest } from "../operations.ts";
+import type { Host } from "../run-service.ts";
+import { saveJob, submittedRevision } from "./jobs.ts";
+import { saveLink } from "./links.ts";
+import { notFound, type Kind } from "./saving.ts";
+
+const BUNDLE_FORMAT = 1;
+/** With one more job, and escaped once more, this stays under the 6 MB that a Lambda may answer. */
+const PAGE_BYTES = 1024 * 1024;
+
+const bundleSchema = z.strictObject({
+  format: z.literal(BUNDLE_FORMAT),
+  links: z.prefault(z.record(z.string(), z.unknown()), {}),
+  jobs: z.prefault(z.array(z.looseObject({ name: z.string() })), []),
+  drafts: z.prefault(z.array(z.string()), []),
+  next: z.optional(z.string()),
+});
+
+/** A job or link on its way in. Without a document, it could not be converted. */
+export interface Arrival {
+  kind: Kind;
+  name: string;
+  document?: unknown;
+  draft?: boolean;
+  notes: string[];
+}
+
+export async function exportBundle(host: Host, { after, ...wanted }: ExportRequest): Promise<Bundle> {
+  const catalogue = Catalogue.of(host.engine.store);
+  const [allJobs, allLinks] = await Promise.all([catalogue.jobs.all(), catalogue.links.all()]);
+  const everything = !wanted.jobs && !wanted.groups && !wanted.links;
+  const { jobs = [], groups = [], links = [] } = wanted;
+  for (const job of jobs) if (!allJobs.some(({ name }) => name === job)) throw notFound("job", job);
+  for (const link of links) if (!allLinks.some(({ name }) => name === link)) throw notFound("link", link);
+  for (const group of groups) if (!allJobs.some(({ facts }) => facts.group === group)) throw notFound("group", group);
+
+  const bundle: Bundle = { format: BUNDLE_FORMAT, links: {}, jobs: [], drafts: [] };
+  const used = new Set(after !== undefined ? [] : everything ? allLinks.map(({ name }) => name) : links);
+  let bytes = 0;
+  let last: string | undefined;
+  for (const newest of allJobs) {
+    const { name, facts } = newest;
+    if (name <= (after ?? "") || !(everything || jobs.includes(name) || groups.includes(facts.group))) continue;
+    if (bytes > PAGE_BYTES) {
+      bundle.next = last;
+      break;
+    }
+    const revision = (await submittedRevision(catalogue, newest)) ?? newest;
+    const document = await catalogue.documentOf(revision);
+    bundle.jobs.push(document);
+    if (revision.draft) bundle.drafts.push(name);
+    for (const link of revision.facts.links) used.add(link);
+    bytes += Buffer.byteLength(JSON.stringify(document));
+    last = name;
+  }
+  for (const link of allLinks) if (used.has(link.name)) bundle.links[link.name] = await catalogue.documentOf(link);
+  return bundle;
+}
+
+export async function importBundle(
+  host: Host,
+  { document, baseFolder, replace = false }: Parameters<CatalogueOperations["import"]>[0],
+): Promise<Imported[]> {
+  const catalogue = Catalogue.of(host.engine.store);
+  const imported: Imported[] = [];
+  for (const { kind, name, document: content, draft, notes } of await arrivalsIn(document)) {
+    const report = (outcome: Imported["outcome"], ...reasons: string[]): number =>
+      imported.push({ kind, name, outcome, notes: [...reasons, ...notes] });
+    const request = { name, document: content, baseFolder, note: "Imported.", ifVersion: replace ? undefined : 0 };
+    try {
+      if (content === undefined) report("invalid");
+      else if (!replace && (await catalogue[`${kind}s`].newest(name))) report("exists");
+      else {
+        await (kind === "job" ? saveJob(host, { ...request, draft }) : saveLink(host, request));
+        report("saved");
+      }
+    } catch (error) {
+      if (!(error instanceof FerrylineError) || (error.kind !== "invalid" && error.kind !== "refused")) throw error;
+      report("invalid", error.message);
+    }
+  }
+  return imported;
+}
+
+/** Links first, since jobs name them. */
+function arrivalsIn(document: unknown): Arrival[] | Promise<Arrival[]> {
+  const { links, jobs, drafts } = checked(bundleSchema, document, "What is imported");
+  return [
+    ...Object.entries(links).map(([name, link]): Arrival => ({ kind: "link", name, document: link, notes: [] })),
+    ...jobs.map((job): Arrival => ({
+      kind: "job",
+      name: job.name,
+      document: job,
+      draft: drafts.includes(job.name),
+      notes: [],
+    })),
+  ];
+}
