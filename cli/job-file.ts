@@ -1,12 +1,19 @@
-import { readFile } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { dirname, parse, resolve } from "node:path";
 import { errorCode, FerrylineError } from "../lib/contracts/errors.ts";
 import { keepWrittenDigits } from "../lib/job/written-digits.ts";
-import type { StartRequest } from "../lib/service/operations.ts";
+import type { Operations, StartRequest } from "../lib/service/operations.ts";
 
 export interface RunFlags {
   var?: string[];
   at?: string;
+  draft?: boolean;
+}
+
+/** What no saved job can be called counts as a file, so that a missing one is reported as such. */
+export async function isJobFile(job: string): Promise<boolean> {
+  const found = await stat(job).catch(() => undefined);
+  return (found !== undefined && !found.isDirectory()) || /[/\\]|\.(ya?ml|json)$/i.test(job);
 }
 
 export async function jobFileRequest(path: string, flags: RunFlags): Promise<StartRequest> {
@@ -14,22 +21,38 @@ export async function jobFileRequest(path: string, flags: RunFlags): Promise<Sta
     document: await readDocument(path),
     defaultName: parse(path).name,
     baseFolder: dirname(resolve(path)),
+    ...(await settingsOf(flags)),
+  };
+}
+
+export async function savedJobRequest(operations: Operations, name: string, flags: RunFlags): Promise<StartRequest> {
+  let job = await operations.job({ name });
+  if (job.draft && !flags.draft) {
+    if (job.submitted === null)
+      throw new FerrylineError("invalid", `The job ${name} has only drafts. Submit it, or add --draft.`);
+    job = await operations.job({ name, version: job.submitted });
+  }
+  return { document: job.document, defaultName: name, baseFolder: job.baseFolder, ...(await settingsOf(flags)) };
+}
+
+async function settingsOf(flags: RunFlags): Promise<Pick<StartRequest, "variables" | "plannedAt">> {
+  return {
     variables: Object.fromEntries((flags.var ?? []).map(assignment)),
     plannedAt: flags.at === undefined ? undefined : await plannedTime(flags.at),
   };
 }
 
 /** JSON is YAML too. */
-async function readDocument(path: string): Promise<unknown> {
+export async function readDocument(path: string, kind = "job"): Promise<unknown> {
   const bytes = await readFile(path).catch((cause: Error) => {
     const reason = errorCode(cause) === "ENOENT" ? "there is no such file" : cause.message;
-    throw new FerrylineError("invalid", `Cannot read the job ${path}: ${reason}.`, { cause });
+    throw new FerrylineError("invalid", `Cannot read the ${kind} ${path}: ${reason}.`, { cause });
   });
   let text: string;
   try {
     text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
-    throw new FerrylineError("invalid", `The job ${path} is not UTF-8. Save it as UTF-8.`);
+    throw new FerrylineError("invalid", `The ${kind} ${path} is not UTF-8. Save it as UTF-8.`);
   }
 
   const { LineCounter, parseDocument } = (await import("yaml")).default;
@@ -42,7 +65,7 @@ async function readDocument(path: string): Promise<unknown> {
     const reason = problem.code.toLowerCase().replaceAll("_", " ");
     throw new FerrylineError(
       "invalid",
-      `The job ${path} is not valid YAML at line ${line}, column ${col}: ${reason}. Check the indentation, and quote values that hold punctuation.`,
+      `The ${kind} ${path} is not valid YAML at line ${line}, column ${col}: ${reason}. Check the indentation, and quote values that hold punctuation.`,
     );
   }
   keepWrittenDigits(document);
@@ -51,7 +74,7 @@ async function readDocument(path: string): Promise<unknown> {
   } catch {
     throw new FerrylineError(
       "invalid",
-      `The job ${path} has an alias that cannot be resolved. Quote values that begin with *.`,
+      `The ${kind} ${path} has an alias that cannot be resolved. Quote values that begin with *.`,
     );
   }
 }

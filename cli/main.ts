@@ -1,16 +1,18 @@
 #!/usr/bin/env node
-import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { FerrylineError } from "../lib/contracts/errors.ts";
 import type { SlotRef } from "../lib/contracts/runner.ts";
 import type { VerifyOptions } from "../lib/job/verification.ts";
 import type { StartRequest } from "../lib/service/operations.ts";
 import type { Backend } from "./backend.ts";
+import { addCatalogueCommands } from "./catalogue/commands.ts";
 import { copyRequest, type CopyFlags } from "./copy.ts";
 import { printDirty } from "./dirty.ts";
 import { printFiles } from "./files.ts";
+import { collect, positiveInteger, withCommonFlags } from "./flags.ts";
 import { describeRuns } from "./format.ts";
-import { jobFileRequest, type RunFlags } from "./job-file.ts";
+import { isJobFile, jobFileRequest, savedJobRequest, type RunFlags } from "./job-file.ts";
 import { localBackend } from "./local/backend.ts";
 import { attend, print, printError, printReport, type CommonFlags } from "./session.ts";
 
@@ -21,35 +23,30 @@ const program = new Command("ferryline")
   .configureOutput({ outputError: () => undefined });
 
 function command(usage: string, description: string): Command {
-  return program
-    .command(usage)
-    .description(description)
-    .option("--stack <name>", "work on this deployed stack instead of this machine")
-    .option("--json", "print one JSON document on stdout");
+  return withCommonFlags(program.command(usage).description(description));
 }
 
 function jobCommand(usage: string, description: string): Command {
   return command(usage, description)
     .option("--var <name=value>", "set a variable that the job declares, repeatable", collect)
-    .option("--at <time>", "the time that macros use, such as 2027-01-31T02:00:00Z");
+    .option("--at <time>", "the time that macros use, such as 2027-01-31T02:00:00Z")
+    .option("--draft", "use a saved job's newest version, even if it is not submitted");
 }
 
-async function check(request: StartRequest, flags: CommonFlags): Promise<void> {
-  process.exitCode = await (await import("./check.ts")).check(await backendFor(flags), request, flags);
+async function check(backend: Backend, request: StartRequest, flags: CommonFlags): Promise<void> {
+  process.exitCode = await (await import("./check.ts")).check(backend, request, flags);
+}
+
+/** `job` is a file, or else a saved job's name. A file's mistakes show before any stack is looked up. */
+async function openJob(job: string, flags: CommonFlags & RunFlags): Promise<[Backend, StartRequest]> {
+  const fromFile = (await isJobFile(job)) ? await jobFileRequest(job, flags) : undefined;
+  const backend = await backendFor(flags);
+  return [backend, fromFile ?? (await savedJobRequest(backend.operations, job, flags))];
 }
 
 async function backendFor({ stack }: CommonFlags): Promise<Backend> {
   if (stack === undefined) return localBackend(new URL("./worker-thread.js", import.meta.url));
   return (await import("./stack/backend.ts")).stackBackend(stack);
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
-
-function positiveInteger(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number above 0.");
-  return Number(text);
 }
 
 command("copy <source> <destination>", "copy between two URLs or paths, with no job file")
@@ -65,35 +62,41 @@ command("copy <source> <destination>", "copy between two URLs or paths, with no 
   .addOption(new Option("--verify", "compare the two ends once the copy is published").conflicts("check"))
   .action(async (source: string, destination: string, flags: CommonFlags & CopyFlags) => {
     const request = await copyRequest(source, destination, flags);
-    if (flags.check) return check(request, flags);
     const backend = await backendFor(flags);
+    if (flags.check) return check(backend, request, flags);
     const verify = flags.verify ? (): Promise<SlotRef> => backend.operations.verify(request) : undefined;
     process.exitCode = await attend(backend, await backend.operations.start(request), flags, verify);
   });
 
 jobCommand("check <job>", "show what a run would do, and what would block it; writes nothing").action(
-  async (path: string, flags: CommonFlags & RunFlags) => check(await jobFileRequest(path, flags), flags),
+  async (job: string, flags: CommonFlags & RunFlags) => check(...(await openJob(job, flags)), flags),
 );
 
-jobCommand("run <job>", "run a YAML or JSON job file").action(async (path: string, flags: CommonFlags & RunFlags) => {
-  const request = await jobFileRequest(path, flags);
-  const backend = await backendFor(flags);
-  process.exitCode = await attend(backend, await backend.operations.start(request), flags);
-});
+jobCommand("run <job>", "run a YAML or JSON job file, or a saved job").action(
+  async (job: string, flags: CommonFlags & RunFlags) => {
+    const [backend, request] = await openJob(job, flags);
+    process.exitCode = await attend(backend, await backend.operations.start(request), flags);
+  },
+);
 
 jobCommand("verify <job>", "compare a job's source with its destination, and list the differences; writes nothing")
   .option("--ignore <column>", "leave COLUMN or TABLE.COLUMN out of the comparison, repeatable", collect)
   .option("--allow-extra", "let the destination hold rows that the source lacks")
-  .action(async (path: string, flags: CommonFlags & RunFlags & Partial<VerifyOptions>) => {
-    const request = { ...(await jobFileRequest(path, flags)), ignore: flags.ignore, allowExtra: flags.allowExtra };
-    const backend = await backendFor(flags);
+  .action(async (job: string, flags: CommonFlags & RunFlags & Partial<VerifyOptions>) => {
+    const [backend, start] = await openJob(job, flags);
+    const request = { ...start, ignore: flags.ignore, allowExtra: flags.allowExtra };
     process.exitCode = await attend(backend, await backend.operations.verify(request), flags);
   });
 
 command("runs", "list runs, newest first")
   .option("--limit <count>", "how many to list", positiveInteger, 50)
-  .action(async (flags: CommonFlags & { limit: number }) => {
-    print(flags, (await (await backendFor(flags)).operations.runs({ limit: flags.limit })).items, describeRuns);
+  .option("--job <name>", "only this job's")
+  .action(async (flags: CommonFlags & { limit: number; job?: string }) => {
+    print(
+      flags,
+      (await (await backendFor(flags)).operations.runs({ limit: flags.limit, job: flags.job })).items,
+      describeRuns,
+    );
   });
 
 for (const [name, description] of [
@@ -120,6 +123,8 @@ command("dirty <run>", "list the rows that a run rejected").action(async (runId:
 command("files <run>", "list the files that a run wrote, skipped or failed on, with their MD5s").action(
   async (runId: string, flags: CommonFlags) => printFiles((await backendFor(flags)).operations, runId, flags),
 );
+
+addCatalogueCommands(program, backendFor);
 
 /** Commander repeats the argument at fault, which may be a URL with a password. */
 function usageError({ code, message }: CommanderError): FerrylineError {

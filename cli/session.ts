@@ -30,6 +30,13 @@ export function printReport(flags: CommonFlags, report: RunReport): void {
   if (report.error !== null) process.stderr.write(`Error: ${printable(report.error)}\n`);
 }
 
+/** Stands in for the report of a run that never began. */
+export function failedReport(error: string, job: string | null = null): object {
+  const rows = { rowsRead: 0, rowsWritten: 0, rowsDirty: 0, rowsSkipped: 0 };
+  const nothing = { splits: { total: 0, done: 0 }, ...rows, filesWritten: 0, filesSkipped: 0, bytesRead: 0 };
+  return { runId: null, job, status: "failed", ...nothing, error };
+}
+
 /** For an error that came before any run, or outside one. Answers the exit status. */
 export function printError(json: boolean, error: unknown): number {
   const { kind, message: full } = toFailure(error);
@@ -38,11 +45,7 @@ export function printError(json: boolean, error: unknown): number {
     .replace(/(:\/\/?[^\s:/@]*:)\S*@/g, "$1…@")
     .replace(/(password=|:\/\/[^\s?]*\?)[^'"\s]*/gi, "$1…");
   process.stderr.write(`Error: ${printable(message)}\n`);
-  if (json) {
-    const rows = { rowsRead: 0, rowsWritten: 0, rowsDirty: 0, rowsSkipped: 0 };
-    const nothing = { splits: { total: 0, done: 0 }, ...rows, filesWritten: 0, filesSkipped: 0, bytesRead: 0 };
-    print({ json }, { runId: null, job: null, status: "failed", ...nothing, error: message }, String);
-  }
+  if (json) print({ json }, failedReport(message), String);
   return kind === "invalid" ? INVALID : RUN_FAILED;
 }
 
@@ -65,7 +68,7 @@ export async function attend(
   return report.errorKind === "invalid" ? INVALID : RUN_FAILED;
 }
 
-async function awaitReport(backend: Backend, ref: SlotRef, flags: CommonFlags): Promise<RunReport> {
+export async function awaitReport(backend: Backend, ref: SlotRef, flags: CommonFlags): Promise<RunReport> {
   const display = new ProgressDisplay();
   display.notice(`Started run ${ref.runId}.`);
 

@@ -20,3 +20,14 @@ export function numberAfter(after: string | undefined): number {
   if (after === undefined || /^[1-9]\d{0,14}$/.test(after)) return Number(after ?? Infinity);
   throw new FerrylineError("invalid", "after is not the next of a page of this list.");
 }
+
+export async function allItems<Item>(pageAt: (request: PageRequest) => Promise<Page<Item>>): Promise<Item[]> {
+  const items: Item[] = [];
+  let after: string | undefined;
+  do {
+    const page = await pageAt({ after });
+    items.push(...page.items);
+    after = page.next;
+  } while (after !== undefined);
+  return items;
+}

@@ -12,15 +12,14 @@ import { found, requireChangeable, requireSmall, versionOf, type Author } from "
 
 export type JobRevision = Revision<JobFacts>;
 
-/** Neither a gateway nor a shell could pass these on as one part of a path. */
-const BAD_NAME = /[/\\%\p{Cc}]|^\.{0,2}$|^\s|\s$/u;
+/** API Gateway decodes a path before it routes it, so these could not be one part of it. */
+const BAD_NAME = /[/\\%?#\p{Cc}]|^\.{0,2}$|^\s|\s$/u;
+const NAME_RULE = `must have 1 to ${MAX_NAME_LENGTH} characters, with none of / \\ % ? #, and no space at either end.`;
 
 /** With its name first. */
 export function namedDocument(name: string, document: unknown): unknown {
-  if (BAD_NAME.test(name) || name.length > MAX_NAME_LENGTH) {
-    const rule = `must have 1 to ${MAX_NAME_LENGTH} characters, with no /, \\ or %, and no space at either end.`;
-    throw invalid("A saved job's name", rule);
-  }
+  if (BAD_NAME.test(name) || name.length > MAX_NAME_LENGTH) throw invalid("A saved job's name", NAME_RULE);
+  if (/\.(ya?ml|json)$/i.test(name)) throw invalid("A saved job's name", "cannot end as a job file's does.");
   if (typeof document !== "object" || document === null || Array.isArray(document)) return document;
   if ("name" in document && document.name !== name) throw invalid("name", `is not ${name}, which the job is saved as.`);
   return { name, ...document };
@@ -56,6 +55,7 @@ async function factsOf(
   };
   const context = { defaultName, baseFolder, variables: {}, plannedAt: new Date(), savedLink, stored: true };
   const { job } = await resolveJob(document, context);
+  if (BAD_NAME.test(job.group)) throw invalid("A saved job's group", NAME_RULE);
   await host.admit?.(job);
   const written = document as JobFile;
   return {
