@@ -17,7 +17,7 @@ export async function sendable(call: CallControl, name: OperationName, argument:
   const { document, baseFolder = "/" } = argument as Partial<SaveRequest>;
   if (document === undefined) return argument;
 
-  if (name === "saveLink" || name === "checkLink") await storableLink(document, baseFolder);
+  if (["saveLink", "checkLink", "linkTables", "linkFolder"].includes(name)) await storableLink(document, baseFolder);
   if (name === "saveJob") {
     const context = { defaultName: "job", baseFolder, variables: {}, plannedAt: new Date(), savedLink, stored: true };
     await resolveJob(document, context);

@@ -29,7 +29,17 @@ export function isLinkName(name: string): boolean {
 
 const SCHEMES = [...SYSTEMS.map(({ schemes }) => schemes[0]), "s3", "sftp", "ftp", "ftps", "webhdfs", "https", "file"];
 const USE_A_URL = `Use ${SCHEMES.join("://, ")}:// or a local path.`;
-const S3_OPTIONS = ["tls", "ca", "endpoint", "region", "accessKeyId", "secretAccessKey", "token", "role", "externalId"];
+export const S3_OPTIONS = [
+  "tls",
+  "ca",
+  "endpoint",
+  "region",
+  "accessKeyId",
+  "secretAccessKey",
+  "token",
+  "role",
+  "externalId",
+];
 
 /** Taken for a path, a mangled URL or connection string would be stored and shown, with its password. */
 const MANGLED_URL = /:\/\/|^\s*[a-z][a-z\d]+:\/|^[^/]*:.*@|\b(password|pwd)\s*=/is;

@@ -25,6 +25,7 @@ const save = {
   note: z.optional(text),
   ifVersion: z.optional(z.int().check(z.nonnegative())),
 };
+const browse = { name: z.optional(text), document: z.optional(z.unknown()), baseFolder: save.baseFolder, ...paged };
 
 export const argumentSchemas: { [Name in OperationName]: z.ZodMiniType<ArgumentOf<Name>> } = {
   start: z.strictObject(start),
@@ -63,6 +64,12 @@ export const argumentSchemas: { [Name in OperationName]: z.ZodMiniType<ArgumentO
   checkLink: z.strictObject({ name: z.optional(text), document: z.optional(z.unknown()) }),
   export: z.strictObject({ jobs: texts, groups: texts, links: texts, after: paged.after }),
   import: z.strictObject({ document: z.unknown(), baseFolder: z.optional(z.string()), replace: flag }),
+
+  linkTables: z.strictObject({ ...browse, search: z.optional(text) }),
+  linkFolder: z.strictObject({ ...browse, folder: z.string() }),
+  fields: z.strictObject(start),
+  splits: z.strictObject({ runId: text, from: z.optional(z.int().check(z.nonnegative())) }),
+  runTables: z.strictObject({ runId: text, ...paged }),
 };
 
 export function isOperation(name: unknown): name is OperationName {

@@ -15,6 +15,7 @@ import type { SlotRef } from "../contracts/runner.ts";
 import type { VerifyOptions } from "../job/verification.ts";
 import type { DirtyPage, DirtyRequest } from "./dirty-pages.ts";
 import type { FilesPage, FilesRequest } from "./file-pages.ts";
+import type { InspectOperations } from "./inspect/operations.ts";
 
 export interface StartRequest {
   /** A job file's content, parsed but not validated. */
@@ -126,7 +127,7 @@ export interface CatalogueOperations {
 }
 
 /** What users can do, locally or on a stack. Each takes one argument. Arguments and answers are plain JSON. */
-export type Operations = RunOperations & CatalogueOperations;
+export type Operations = RunOperations & CatalogueOperations & InspectOperations;
 
 export type OperationName = keyof Operations;
 export type ArgumentOf<Name extends OperationName> = Parameters<Operations[Name]>[0];

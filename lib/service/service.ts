@@ -17,6 +17,7 @@ export function serviceOf(host: Host): Operations {
   const services: (() => Calls | Promise<Calls>)[] = [
     () => runs,
     async () => (await import("./catalogue/service.ts")).catalogueService(host, runs),
+    async () => (await import("./inspect/service.ts")).inspectService(host),
   ];
   return operationsVia(async (name, argument) => {
     for (const load of services) {

@@ -161,9 +161,12 @@ export class RunState extends Folder {
     return this.entry(`claims/${slot}`);
   }
 
+  claims(): Promise<Claim[]> {
+    return valuesIn(this.files, `${this.path}claims/`);
+  }
+
   async lastClaim(): Promise<Claim> {
-    const claims = await valuesIn<Claim>(this.files, `${this.path}claims/`);
-    return claims.reduce((last, claim) => (claim.slot > last.slot ? claim : last));
+    return (await this.claims()).reduce((last, claim) => (claim.slot > last.slot ? claim : last));
   }
 
   slot(slot: number): SlotState {

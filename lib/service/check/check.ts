@@ -29,7 +29,7 @@ const LATE_KEY =
 
 /** Stands for the run's id in the names of work tables and files. */
 const NO_RUN = "00000000-000000-000-000000";
-const NO_JOURNAL: Journal = {
+export const NO_JOURNAL: Journal = {
   add: () => Promise.reject(new Error("A check stages nothing.")),
   entries: () => Promise.resolve([]),
 };

@@ -1,0 +1,77 @@
+import { isFolder } from "../../connectors/files/folders.ts";
+import { comparePaths } from "../../connectors/files/paths.ts";
+import type { Page } from "../../contracts/catalogue.ts";
+import { NoRecordsError } from "../../contracts/errors.ts";
+import type { FolderItem } from "../../contracts/inspection.ts";
+import type { Source } from "../../contracts/source.ts";
+import type { LinkOptions } from "../../job/link-schema.ts";
+import { invalid } from "../../job/mistakes.ts";
+import { Catalogue } from "../../store/catalogue.ts";
+import { storableLink } from "../catalogue/links.ts";
+import { notFound } from "../catalogue/saving.ts";
+import { DEFAULT_PAGE_SIZE, pageOf } from "../pages.ts";
+import type { Host } from "../run-service.ts";
+import type { BrowseRequest } from "./operations.ts";
+import { literal, readingJob, withSource } from "./reading.ts";
+
+async function linkOf({ engine }: Host, { name, document, baseFolder }: BrowseRequest): Promise<LinkOptions> {
+  if ((name === undefined) === (document === undefined)) throw invalid("The request", "needs a name or a document.");
+  const written = document ?? (await Catalogue.of(engine.store).link(name!));
+  if (written === undefined) throw notFound("link", name!);
+  return (await storableLink(written, baseFolder))[0];
+}
+
+export async function linkTables(
+  host: Host,
+  { search = "", ...request }: BrowseRequest & { search?: string },
+): Promise<Page<string>> {
+  const job = await readingJob(host, { source: { link: await linkOf(host, request), tables: ["*"] } });
+  const names = await withSource(host, job, (source) => source.tableNames?.() ?? describedNames(source));
+  const found = names.filter((name) => name.toLowerCase().includes(search.toLowerCase()));
+  return pageOf(found.sort(), String, request);
+}
+
+async function describedNames(source: Source): Promise<string[]> {
+  try {
+    return (await source.describe()).map(({ name }) => name);
+  } catch (error) {
+    if (error instanceof NoRecordsError) return [];
+    throw error;
+  }
+}
+
+/** Ends a listing from inside its callback. */
+class PageIsFull extends Error {}
+
+/** Lists no further than the page goes, since a folder may hold millions. */
+export async function linkFolder(
+  host: Host,
+  { folder, ...request }: BrowseRequest & { folder: string },
+): Promise<Page<FolderItem>> {
+  const { limit = DEFAULT_PAGE_SIZE, after } = request;
+  const path = folder === "" ? undefined : literal(folder.replace(/\/?$/, "/"));
+  const { source } = await readingJob(host, { source: { link: await linkOf(host, request), path, format: "binary" } });
+  const base = source.path!;
+  if (!isFolder(base)) return { items: [] };
+
+  const items: FolderItem[] = [];
+  const add = (path: string, facts?: Omit<FolderItem, "name">): void => {
+    const name = path.slice(base.length);
+    if (after !== undefined && comparePaths(name, after) <= 0) return;
+    if (items.length === limit) throw new PageIsFull();
+    items.push({ name, ...facts });
+  };
+  const store = await host.engine.openFiles(source.link);
+  try {
+    const options = { shallow: true, after: after && base + after, onFolder: add };
+    for await (const { path, size, modified } of store.list(base, options)) {
+      add(path, { bytes: size, modified: modified === undefined ? undefined : new Date(modified).toISOString() });
+    }
+    return { items };
+  } catch (error) {
+    if (error instanceof PageIsFull) return { items, next: items.at(-1)!.name };
+    throw error;
+  } finally {
+    store.close();
+  }
+}
