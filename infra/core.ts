@@ -35,7 +35,7 @@ export class Core {
     this.scope = scope;
     this.props = props;
     this.sizing = sizingFor(props, (reason) => this.refuse(reason));
-    const { workerMemory, unbrokenBytes, timing } = this.sizing;
+    const { workerMemory, maxWorkersPerJob, unbrokenBytes, timing } = this.sizing;
 
     const stateBucket = (this.stateBucket = new Bucket(scope, "State", {
       encryption: BucketEncryption.S3_MANAGED,
@@ -55,7 +55,11 @@ export class Core {
     this.handlers = new Handlers(scope, {
       stateBucket,
       network,
-      environment: { FERRYLINE_STATE_BUCKET: stateBucket.bucketName, FERRYLINE_UNBROKEN_BYTES: String(unbrokenBytes) },
+      environment: {
+        FERRYLINE_STATE_BUCKET: stateBucket.bucketName,
+        FERRYLINE_UNBROKEN_BYTES: String(unbrokenBytes),
+        FERRYLINE_WORKERS_PER_JOB: String(maxWorkersPerJob),
+      },
     });
     const step = { timeout: timing.invocation, memorySize: workerMemory };
     const coordinator = (this.coordinator = this.handlers.deploy("Coordinator", "coordinator", step));

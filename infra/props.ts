@@ -45,4 +45,9 @@ export interface FerrylineProps {
    * @default 64
    */
   readonly maxWorkers?: number;
+  /**
+   * The most workers that one job gets, whatever its `concurrency`.
+   * @default - half of `maxWorkers`, so that no job can keep the others waiting
+   */
+  readonly maxWorkersPerJob?: number;
 }

@@ -9,6 +9,7 @@ const BYTES_PER_SECOND = 20_000_000;
 export interface Sizing {
   workerMemory: number;
   maxWorkers: number;
+  maxWorkersPerJob: number;
   /** What one invocation of the worker can be expected to move. */
   unbrokenBytes: number;
   timing: Timing;
@@ -23,9 +24,11 @@ export function sizingFor(props: FerrylineProps, refuse: (reason: string) => nev
   };
   requireWithin("workerMemory", workerMemory, 512, 10_240);
   requireWithin("maxWorkers", maxWorkers, 2, 1000);
+  const { maxWorkersPerJob = Math.floor(maxWorkers / 2) } = props;
+  requireWithin("maxWorkersPerJob", maxWorkersPerJob, 1, maxWorkers);
 
   const timing = timingFor(workerTimeout, refuse);
   const cpuShare = Math.min(workerMemory / MEMORY_FOR_ONE_CPU, 1);
   const unbrokenBytes = Math.floor(BYTES_PER_SECOND * cpuShare * timing.invocation.toSeconds());
-  return { workerMemory, maxWorkers, unbrokenBytes, timing };
+  return { workerMemory, maxWorkers, maxWorkersPerJob, unbrokenBytes, timing };
 }

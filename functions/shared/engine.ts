@@ -9,6 +9,7 @@ export const keyring: Keyring = { environment: {}, typed: new Map() };
 /** Kept between invocations: what it remembers of the run store never changes. */
 export const engine = createEngine(new S3Store({ bucket: setting("FERRYLINE_STATE_BUCKET") }), keyring, {
   defaultConcurrency: 8,
+  mostConcurrency: Number(setting("FERRYLINE_WORKERS_PER_JOB")),
   unbrokenBytes: Number(setting("FERRYLINE_UNBROKEN_BYTES")),
   pollMilliseconds: 3000,
 });

@@ -3,6 +3,7 @@ export type Setting =
   | "FERRYLINE_STATE_BUCKET"
   | "FERRYLINE_STATE_MACHINE_ARN"
   | "FERRYLINE_HEARTBEAT_MILLISECONDS"
+  | "FERRYLINE_WORKERS_PER_JOB"
   | "FERRYLINE_UNBROKEN_BYTES";
 
 export type Settings = Partial<Record<Setting, string>>;

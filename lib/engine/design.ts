@@ -128,7 +128,9 @@ export function sizingFor(
   { single = false, workerMilliseconds = Infinity }: DesignOptions,
   isEven = false,
 ): Pick<Design, "concurrency" | "sizing"> {
-  const concurrency = throttledConcurrency(job.throttle, job.concurrency ?? engine.limits.defaultConcurrency);
+  const { defaultConcurrency, mostConcurrency = Infinity } = engine.limits;
+  const allowed = Math.min(job.concurrency ?? defaultConcurrency, mostConcurrency);
+  const concurrency = throttledConcurrency(job.throttle, allowed);
   const throttled = throttledStepBytes(job.throttle, concurrency, tables, workerMilliseconds);
   const splits = concurrency * (isEven ? 1 : SPLITS_PER_WORKER);
   return { concurrency, sizing: { ...sizes(tables, splits, job.splitBytes, throttled), single } };

@@ -22,6 +22,8 @@ export interface Engine {
 
 export interface Limits {
   defaultConcurrency: number;
+  /** What one job gets at most, whatever it asks for, where jobs share the workers. */
+  mostConcurrency?: number;
   /** The most that one worker can be asked to move without a safe place to stop. */
   unbrokenBytes: number;
   /** How often a busy worker looks whether its work is still wanted. */

@@ -58,7 +58,18 @@ export function resolveDatabaseLink(
   if (modes.size > 1) throw invalid(key, "has a tls option and a URL that disagree. Keep one of them.");
 
   const [tls = loopback && !options.ca ? "off" : "verify"] = modes;
-  return { link: { url: url.href, ...link, tls, ca: options.ca }, typedPassword };
+  const resolved = { url: url.href, ...link, tls, ca: options.ca };
+  return { link: options.auth === "iam" ? withIamLogin(key, resolved) : resolved, typedPassword };
+}
+
+function withIamLogin(key: string, link: Link): Link {
+  const refuse = (problem: string): never => {
+    throw invalid(`${key}.auth`, `is iam, ${problem}`);
+  };
+  if (link.password) refuse("and the link has a password too. Keep one of them.");
+  if (!new URL(link.url).username) refuse("and the URL names no user. Write USER@ before the host.");
+  if (link.tls === "off") refuse("whose token may only travel encrypted. Set tls: verify.");
+  return { ...link, auth: "iam" };
 }
 
 function tlsOfMode(key: string, mode: string, loopback: boolean): Link["tls"] {

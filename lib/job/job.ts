@@ -20,6 +20,8 @@ export interface Link {
   /** With no password and no query. For a file store, its root alone: `file:///`, `s3://BUCKET`, `sftp://USER@HOST`. */
   url: string;
   password?: SecretReference | { typed: true };
+  /** The password is a token, signed with this process's AWS credentials. */
+  auth?: "iam";
   /** Its name in the job's `links`. */
   name?: string;
   tls: "verify" | "unverified" | "off";

@@ -89,9 +89,11 @@ function shardLink(key: string, { link, typedPassword }: ResolvedLink, first: Re
       "has a password of its own written out, which could not be given again. Use ${env:NAME} or secret.",
     );
   }
-  if (link.password || (url.username !== "" && url.username !== firstUrl.username)) return link;
+  if (link.password || link.auth || (url.username !== "" && url.username !== firstUrl.username)) return link;
   url.username = firstUrl.username;
-  return { ...link, url: url.href, password: first.link.password };
+  const { password, auth } = first.link;
+  if (auth && link.tls === "off") throw invalid(key, "would send the source's IAM token unencrypted. Set tls: verify.");
+  return { ...link, url: url.href, password, auth };
 }
 
 async function resolveRename(

@@ -139,7 +139,6 @@ test.each<[string, object]>([
   ["schedule", { schedule: { cron: "0 2 * * *" } }],
   ["source.startMarker.trigger", { source: { link: "in/", startMarker: { name: "ok", trigger: true } } }],
   ["source.format", { source: { link: "in/", format: "hudi" } }],
-  ["source.link.auth", from({ link: { url: DATABASE, auth: "iam" } })],
 ])("%s of a later version is refused, not ignored", async (key, changes) => {
   expect(await refusalOf(changes)).toMatch(new RegExp(`^${key} is not available in this version`));
 });

@@ -92,7 +92,11 @@ describe("the construct", () => {
 
   it("derives the timeouts of the task, the heartbeat and the queue from the worker's", () => {
     const worker = { Handler: "worker.handler", Timeout: 900 };
-    const Variables = { FERRYLINE_HEARTBEAT_MILLISECONDS: "30000", FERRYLINE_UNBROKEN_BYTES: "18000000000" };
+    const Variables = {
+      FERRYLINE_HEARTBEAT_MILLISECONDS: "30000",
+      FERRYLINE_UNBROKEN_BYTES: "18000000000",
+      FERRYLINE_WORKERS_PER_JOB: "32",
+    };
     template.hasResourceProperties("AWS::Lambda::Function", { ...worker, Environment: { Variables } });
     const task = states()["Move splits"].ItemProcessor.States["Move split"];
     expect(task).toMatchObject({ HeartbeatSeconds: 150, TimeoutSeconds: 1200 });

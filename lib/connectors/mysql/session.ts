@@ -94,6 +94,8 @@ export async function connect(
     ssl: tls && { ...tls, verifyIdentity: tls.rejectUnauthorized },
     // Without TLS, MySQL 8 takes a first login only with its public key.
     allowPublicKeyRetrieval: !tls,
+    // The server needs the token itself, and a link with one always has TLS.
+    enableCleartextPlugin: link.auth === "iam",
     connectTimeout: CONNECT_TIMEOUT_MILLISECONDS,
     disableEval: true,
   });

@@ -16,12 +16,16 @@ export interface Endpoint {
 export async function endpointOf(link: OpenLink, defaultPort: number): Promise<Endpoint> {
   const url = new URL(link.url);
   const host = decodeURIComponent(url.hostname).replace(/^\[|\]$/g, "");
+  const port = Number(url.port || defaultPort);
+  const user = decodeURIComponent(url.username) || link.credentials.user;
   return {
     host,
-    port: Number(url.port || defaultPort),
+    port,
     database: decodeURIComponent(url.pathname.slice(1)),
-    user: decodeURIComponent(url.username) || link.credentials.user,
-    password: link.credentials.password,
+    user,
+    password: link.auth
+      ? await (await import("./iam-token.ts")).iamToken(host, port, user!)
+      : link.credentials.password,
     tls: link.tls === "off" ? undefined : await tlsOptions(link, host),
   };
 }
@@ -51,6 +55,9 @@ export function connectError(link: OpenLink, error: unknown): FerrylineError {
   if (/certificate|\b(SSL|TLS)\b|secure connection/i.test(`${code} ${reason}`) && !/disconnected before/.test(reason)) {
     return explain("refused", "Give the server's certificate authority as the link's ca, or set its tls or sslmode.");
   }
-  if (state.startsWith("28") || /password/.test(reason)) return explain("refused", "Check the user and password.");
+  if (state.startsWith("28") || /password/.test(reason)) {
+    const iam = "Check that the user may log in with IAM, and that this role is allowed rds-db:connect as that user.";
+    return explain("refused", link.auth ? iam : "Check the user and password.");
+  }
   return explain(kind, "");
 }

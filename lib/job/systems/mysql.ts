@@ -4,6 +4,7 @@ export const mysql: System = {
   title: "MySQL",
   schemes: ["mysql", "mariadb"],
   database: "required",
+  link: { takes: ["auth"] },
   source: { takes: "all for databases" },
   destination: { takes: "all for databases" },
 };

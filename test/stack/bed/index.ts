@@ -61,7 +61,7 @@ async function assemble(props: FerrylineProps, stops: (() => Promise<void>)[]): 
   const gatewayPort = await freePort();
   const { address: moto, stop: stopMoto } = await startMoto(gatewayPort);
   stops.push(stopMoto);
-  const synthesised = synthesise(props);
+  const synthesised = synthesise({ maxWorkersPerJob: props.maxWorkers, ...props });
   const stateBucket = await createBucketOn(servers.minio);
   stops.push(stateBucket.drop);
   const deployment = await deploy(synthesised, stateBucket.name, moto);
