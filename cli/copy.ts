@@ -4,11 +4,13 @@ import { FerrylineError } from "../lib/contracts/errors.ts";
 import type { Job } from "../lib/job/job.ts";
 import { isFileLink } from "../lib/job/link.ts";
 import { resolveJob } from "../lib/job/resolve.ts";
+import { systemOf } from "../lib/job/systems/systems.ts";
 import type { StartRequest } from "../lib/service/operations.ts";
 
 export interface CopyFlags {
   table?: string[];
   format?: string;
+  stage?: string;
   append?: boolean;
   replace?: boolean;
   upsert?: boolean;
@@ -54,6 +56,11 @@ export async function copyRequest(from: string, to: string, flags: CopyFlags): P
       ...(flags.upsert && { onConflict: "update" }),
     },
   };
+  if (flags.stage !== undefined) {
+    const [reads, writes] = [systemOf({ url: from })?.source?.stagesIn, systemOf({ url: to })?.destination?.stagesIn];
+    if (reads) Object.assign(document.source, { stage: linkOf(flags.stage) });
+    if (writes || !reads) Object.assign(document.destination, { stage: linkOf(flags.stage) });
+  }
   const context = { baseFolder: process.cwd(), variables: {} };
   const { job } = await resolveJob(document, { ...context, defaultName: "copy", plannedAt: new Date() });
   // A copy of files adds to what is there anyway, and overwrites nothing.

@@ -58,6 +58,7 @@ command("copy <source> <destination>", "copy between two URLs or paths, with no 
     new Option("--skip", "copy only the files that are missing or differ").conflicts(["append", "replace", "upsert"]),
   )
   .option("--format <name>", "of the files that are written, or else read, where their names do not tell")
+  .option("--stage <folder>", "through which a warehouse's rows pass as files")
   .option("--check", "show what the copy would do, and write nothing")
   .addOption(new Option("--verify", "compare the two ends once the copy is published").conflicts("check"))
   .action(async (source: string, destination: string, flags: CommonFlags & CopyFlags) => {

@@ -17,9 +17,9 @@ export type OpenFiles = (link: Link) => Promise<FileStore>;
 /** What each system's `connector.ts` exports as `connector`. No call connects. */
 export interface Connector {
   source(link: OpenLink, job: Job, memory: Memory, openFiles?: OpenFiles): Source;
-  destination(link: OpenLink, job: Job, journal: Journal): Destination;
+  destination(link: OpenLink, job: Job, journal: Journal, openFiles?: OpenFiles): Destination;
   /** The job's destination, to be read. */
-  readBack(link: OpenLink, job: Job): Promise<ReadBack>;
+  readBack(link: OpenLink, job: Job, openFiles?: OpenFiles): Promise<ReadBack>;
   /** For a system that keeps files. */
   files?(link: OpenLink): FileStore;
 }

@@ -150,6 +150,16 @@ export interface Publication {
 export interface Journal {
   add(entry: NonNullable<unknown>): Promise<void>;
   entries(): Promise<unknown[]>;
+  /** For a destination that has no transactions of its own. Absent outside a run. */
+  register?<State>(name: string): Register<State>;
+}
+
+/** A durable value, in plain JSON, that calls at the same time can change only one after the other. */
+export interface Register<State> {
+  /** The version counts the changes so far. */
+  read(): Promise<{ version: number; state?: State }>;
+  /** Does nothing if the value has changed since that version. Answers the state that followed it, whoever set that. */
+  change(version: number, state: State): Promise<State>;
 }
 
 /**

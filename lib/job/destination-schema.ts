@@ -16,6 +16,7 @@ import {
   section,
   template,
 } from "./options.ts";
+import { stageSchema } from "./stage-schema.ts";
 import { ownSections } from "./systems/systems.ts";
 import { renameSchema } from "./tables-schema.ts";
 
@@ -87,6 +88,11 @@ export const destinationSchema = section(
       flag,
       true,
       "Rows stay invisible until the run publishes them. With `false` they go straight into an existing table: still exactly once, but not all or nothing.",
+      "database",
+    ),
+    stage: optional(
+      stageSchema,
+      "For a warehouse: a folder that it can read, where the rows wait as files until they are published.",
       "database",
     ),
     before: optional(

@@ -46,6 +46,15 @@ interface FileSide {
   path?: string;
 }
 
+/** A folder through which a warehouse's rows pass as files. */
+export interface Stage {
+  link: Link;
+  /** From the store's root. */
+  path: string;
+  /** What the warehouse calls the folder, where the job says. */
+  seenAs?: string;
+}
+
 export type Packing = "gzip" | "zip" | "tar.gz";
 
 export interface SourceOptions extends SelectionOptions, Reading {
@@ -64,6 +73,7 @@ export interface SourceOptions extends SelectionOptions, Reading {
   splitBy?: string;
   cursor?: CursorOptions;
   shards?: Shards;
+  stage?: Stage;
   consistency: "best" | "required" | "none";
   own?: unknown;
 }
@@ -95,6 +105,7 @@ export interface DestinationOptions extends FileSide, Writing {
   /** Absent: the primary key. */
   key?: string[];
   staging: boolean;
+  stage?: Stage;
   verify?: boolean;
   /** One statement each. */
   before: SqlTemplate[];

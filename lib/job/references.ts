@@ -8,6 +8,8 @@ export function linksOf({ source, destination, lookups, dirty }: Job): Link[] {
     ...Object.values(lookups).map((lookup) => lookup.source),
     dirty.copy,
     source.list,
+    source.stage,
+    destination.stage,
   ];
   return distinct([...users.flatMap((user) => user?.link ?? []), ...(source.shards?.links ?? [])]);
 }

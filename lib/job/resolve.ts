@@ -14,6 +14,7 @@ import { resolveMapping } from "./resolve-mapping.ts";
 import { settleOnlyNew } from "./resolve-selection.ts";
 import { resolveSensitive } from "./resolve-sensitive.ts";
 import { resolveDestination, resolveSource } from "./resolve-sides.ts";
+import { resolveStage } from "./resolve-stage.ts";
 import { withTableOptions } from "./resolve-tables.ts";
 import { destinationSchema } from "./destination-schema.ts";
 import { type LinkOptions } from "./link-schema.ts";
@@ -78,6 +79,8 @@ export async function resolveJob(
 
   const source = await resolveSource("source", parsed.source, from, expand, find);
   const destination = await resolveDestination({ ...parsed, name }, verifies ? { ...to, readOnly: false } : to, expand);
+  source.stage = await resolveStage("source", parsed.source.stage, from.link, { find, expand });
+  destination.stage = await resolveStage("destination", parsed.destination.stage, to.link, { find, expand });
   const rowOption =
     ROW_OPTIONS.find((key) => written[key] !== undefined) ?? layoutKey(parsed.destination, destination.path);
   if (isFileLink(from.link) && isFileLink(to.link) && copiesBytes(source, destination, rowOption)) {

@@ -3,6 +3,7 @@ import { PLANNED_FORMATS, readingOptions } from "./format-schema.ts";
 import { linkOption } from "./link-schema.ts";
 import { choice, defaulted, optional, patterns, plainText, section, template } from "./options.ts";
 import { selectionOptions } from "./selection-schema.ts";
+import { stageSchema } from "./stage-schema.ts";
 import { ownSections } from "./systems/systems.ts";
 import { cursorSchema, shardsSchema } from "./tables-schema.ts";
 
@@ -33,6 +34,11 @@ export const sourceSchema = section(
     ...selectionOptions,
     ...readingOptions,
     ...fileReadingOptions,
+    stage: optional(
+      stageSchema,
+      "For DLI: a folder that it can write, through which the rows pass as files.",
+      "database",
+    ),
     ...ownSections("source"),
   },
   PLANNED_FORMATS,

@@ -31,11 +31,16 @@ export function createEngine(state: FileStore, keyring: Keyring, limits: Limits)
     openFiles,
     async openReadBack(job) {
       const { link } = job.destination;
-      return (await connectorFor(link)).readBack(await openLink(link, "destination", keyring), job);
+      return (await connectorFor(link)).readBack(await openLink(link, "destination", keyring), job, openFiles);
     },
     async openDestination(job, journal) {
       const { link } = job.destination;
-      return (await connectorFor(link)).destination(await openLink(link, "destination", keyring), job, journal);
+      return (await connectorFor(link)).destination(
+        await openLink(link, "destination", keyring),
+        job,
+        journal,
+        openFiles,
+      );
     },
   };
 }

@@ -148,6 +148,16 @@ export class RunState extends Folder {
   readonly journal: Journal = {
     add: async (entry) => void (await this.entry(`journal/${randomUUID()}`).create(entry)),
     entries: () => valuesIn(this.files, `${this.path}journal/`),
+    register: <State>(name: string) => {
+      const states = this.sequence<State>(`register-${name}`);
+      return {
+        async read() {
+          const version = await states.length();
+          return { version, state: version === 0 ? undefined : await states.at(version - 1).get() };
+        },
+        change: (version: number, state: State) => states.at(version).create(state),
+      };
+    },
   };
 
   constructor(files: FileStore, runId: string) {

@@ -3,7 +3,7 @@ import type { Destination } from "../../lib/contracts/destination.ts";
 import type { Batch } from "../../lib/contracts/rows.ts";
 import type { Table } from "../../lib/contracts/schema.ts";
 import type { ReadOptions, Source, Split } from "../../lib/contracts/source.ts";
-import type { Side } from "../../lib/job/job.ts";
+import type { Link, Side } from "../../lib/job/job.ts";
 import { resolveJob } from "../../lib/job/resolve.ts";
 import { connectorFor } from "../../lib/service/connectors.ts";
 import { collect, rowsOf, throughJson, type Row } from "../files/harness.ts";
@@ -26,11 +26,13 @@ function closedAfterTest<T extends Source | Destination>(end: T): T {
   return end;
 }
 
+const openFiles = async (link: Link) => (await connectorFor(link)).files!(await withCredentials(link, undefined));
+
 export const noMemory = { async *cursors() {} };
 
 export async function openSource(link: object, options: object): Promise<{ source: Source; table: Table }> {
   const { job, open, connector } = await resolveSide("source", link, options);
-  const source = closedAfterTest(connector.source(open, job, noMemory));
+  const source = closedAfterTest(connector.source(open, job, noMemory, openFiles));
   return { source, table: throughJson((await source.describe())[0]!) };
 }
 
@@ -38,11 +40,19 @@ export async function openSource(link: object, options: object): Promise<{ sourc
 export async function destinationOpener(link: object, options: object): Promise<() => Destination> {
   const { job, open, connector } = await resolveSide("destination", link, options);
   const entries: unknown[] = [];
+  const registers: Record<string, any[]> = {};
   const journal = {
     add: async (entry: unknown) => void entries.push(throughJson(entry)),
     entries: async () => [...entries],
+    register(name: string) {
+      const states = (registers[name] ??= []);
+      return {
+        read: async () => ({ version: states.length, state: states.at(-1) }),
+        change: async (version: number, state: unknown) => (states[version] ??= throughJson(state)),
+      };
+    },
   };
-  return () => closedAfterTest(connector.destination(open, job, journal));
+  return () => closedAfterTest(connector.destination(open, job, journal, openFiles));
 }
 
 export async function noRejects(rejected: { reason: string }): Promise<void> {

@@ -9,7 +9,7 @@ import { SqlError } from "./errors.ts";
 import type { Watermark } from "./increments.ts";
 import { findRelation, parseTableName, rowsOf, withoutHeirs } from "./names.ts";
 import { matching, missingTable } from "./select-tables.ts";
-import { renderSql } from "./template.ts";
+import { renderSql, type TemplateSyntax } from "./template.ts";
 
 const GUESSED_BYTES_PER_COLUMN = 24;
 
@@ -123,7 +123,11 @@ export async function describeTable(
   };
 }
 
-function whereOf({ source: { where, moreWhere = [] } }: Job, syntax: Syntax, table: string): string | undefined {
+export function whereOf(
+  { source: { where, moreWhere = [] } }: Job,
+  syntax: TemplateSyntax,
+  table: string,
+): string | undefined {
   const conditions = [
     ...(where ? [renderSql(where, syntax, "source.where")] : []),
     ...moreWhere.map((own) => renderSql(own, syntax, `perTable.${table}.where`)),

@@ -14,7 +14,12 @@ export interface Match {
 }
 
 /** Finds each source column's place in an existing table. None is left out unless the job or the report says so. */
-export async function matchColumns(writer: Writer, job: Job, source: Table, relation: Relation): Promise<Match> {
+export async function matchColumns(
+  writer: Pick<Writer, "designTable" | "transactionalDdl">,
+  job: Job,
+  source: Table,
+  relation: Relation,
+): Promise<Match> {
   const found = pair(tableJob(job, source), source, relation);
   const unfilled = relation.columns.find(
     (column) => !found.includes(column) && !column.nullable && !column.hasDefault && !column.generated,

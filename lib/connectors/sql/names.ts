@@ -3,7 +3,7 @@ import type { Relation, Session, Syntax, TableName } from "./dialect.ts";
 /** Every table that Ferryline makes for its own use begins with this. */
 export const OWN_PREFIX = "_ferryline_";
 
-export function qualified(syntax: Syntax, { schema, name }: TableName): string {
+export function qualified(syntax: Pick<Syntax, "name">, { schema, name }: TableName): string {
   return `${syntax.name(schema)}.${syntax.name(name)}`;
 }
 
@@ -29,7 +29,7 @@ export function parseTableName(text: string): { schema?: string; name: string } 
 }
 
 /** A table whose own name is the whole text comes first. */
-export async function findRelation(session: Session, text: string): Promise<Relation | undefined> {
+export async function findRelation(session: Pick<Session, "relation">, text: string): Promise<Relation | undefined> {
   const parsed = parseTableName(text);
   const whole = await session.relation({ name: text });
   return whole ?? (parsed.name === text ? undefined : session.relation(parsed));

@@ -4,8 +4,13 @@ import { isPattern, matcher, partsOf } from "../name-matcher.ts";
 import type { Reader, Relation, TableName } from "./dialect.ts";
 import { findRelation, OWN_PREFIX, parseTableName } from "./names.ts";
 
+type Catalogue = Pick<Reader, "tables" | "relation" | "relations">;
+
 /** A name means the one table that it would mean alone. Only a wildcard looks in every schema. */
-export async function matching(reader: Reader, { tables, shards, link: { url } }: SourceOptions): Promise<Relation[]> {
+export async function matching(
+  reader: Catalogue,
+  { tables, shards, link: { url } }: SourceOptions,
+): Promise<Relation[]> {
   const candidates = (await reader.tables()).filter(({ name }) => !name.startsWith(OWN_PREFIX));
   const { inclusions, isExcluded } = partsOf(tables!);
 
@@ -30,7 +35,7 @@ export async function matching(reader: Reader, { tables, shards, link: { url } }
   return relations as Relation[];
 }
 
-export async function missingTable(reader: Reader, text: string, url: string): Promise<FerrylineError> {
+export async function missingTable(reader: Pick<Reader, "tables">, text: string, url: string): Promise<FerrylineError> {
   const wanted = parseTableName(text).name.toLowerCase();
   const alike = (await reader.tables()).find(({ name }) => name.toLowerCase() === wanted);
   const fix = alike ? `Did you mean ${alike.schema}.${alike.name}?` : "Check the name, and that this user may read it.";

@@ -8,8 +8,13 @@ const COMMENT = /^(--|#|\/\*)/;
 /** MySQL runs what these hold, depending on its version, so where one ends cannot be known here. */
 const CODE_IN_COMMENT = /^\/\*M?!/;
 
+export interface TemplateSyntax extends Pick<Syntax, "text" | "quotedAt" | "backslashEscapes"> {
+  /** A value as part of a string, where doubling its quotes would not do. */
+  inString?(value: string): string;
+}
+
 /** The user's SQL, with each variable and macro as a value: a string of its own, or part of the string that it is in. */
-export function renderSql(template: SqlTemplate, syntax: Syntax, key: string): string {
+export function renderSql(template: SqlTemplate, syntax: TemplateSyntax, key: string): string {
   const refuse = (problem: string): never => {
     throw new FerrylineError("invalid", `${key} ${problem}`);
   };
@@ -32,6 +37,7 @@ export function renderSql(template: SqlTemplate, syntax: Syntax, key: string): s
       if (COMMENT.test(token)) return backslashes;
       const escapes = syntax.backslashEscapes(token);
       if (escapes === undefined || followsString || (escapes && backslashes.length % 2 === 1)) misplaced();
+      if (syntax.inString) return backslashes + syntax.inString(value);
       return backslashes + (escapes ? value.replaceAll("\\", "\\\\") : value).replaceAll("'", "''");
     });
 

@@ -14,6 +14,8 @@ export interface Role<Own extends OwnOptions | undefined = OwnOptions | undefine
   /** The options that it shares with other systems. */
   takes: readonly string[] | "all for databases";
   own?: Own;
+  /** Set where its rows pass through files: the schemes of the stores that `stage` may name. */
+  stagesIn?: readonly string[];
 }
 
 /** What a job may say about a system that is no file store. This loads before every run, so it imports no driver. */
