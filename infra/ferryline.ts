@@ -1,10 +1,13 @@
+import type { HttpApi } from "aws-cdk-lib/aws-apigatewayv2";
 import { Connections, SecurityGroup, type IConnectable } from "aws-cdk-lib/aws-ec2";
+import type { Grant, IGrantable } from "aws-cdk-lib/aws-iam";
 import type { IFunction } from "aws-cdk-lib/aws-lambda";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import type { IQueue } from "aws-cdk-lib/aws-sqs";
 import type { IStateMachine } from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
 import { grantAccess } from "./access.ts";
+import { addApi, grantRoutes } from "./api.ts";
 import { Core } from "./core.ts";
 import type { FerrylineProps } from "./props.ts";
 
@@ -17,6 +20,7 @@ export class Ferryline extends Construct implements IConnectable {
   readonly deadLetterQueue: IQueue;
   /** Whoever may invoke this may define and run any job with the links that the construct was given. */
   readonly controlFunction: IFunction;
+  readonly api: HttpApi;
   /** For a database's `connections.allowDefaultPortFrom(ferryline)`. Empty without a VPC. */
   readonly connections: Connections;
 
@@ -34,6 +38,22 @@ export class Ferryline extends Construct implements IConnectable {
     this.queue = core.queue;
     this.deadLetterQueue = core.deadLetterQueue;
     this.controlFunction = core.control;
+    this.api = addApi(core);
     grantAccess(core);
+  }
+
+  /** Over the API: jobs, links and runs, with their dirty rows. */
+  grantRead(grantee: IGrantable): Grant {
+    return grantRoutes(this.api, grantee, ["read"]);
+  }
+
+  /** Over the API: also to check, start, stop and resume saved jobs, but not to change them. */
+  grantStart(grantee: IGrantable): Grant {
+    return grantRoutes(this.api, grantee, ["read", "start"]);
+  }
+
+  /** Over the API: to read, save and delete jobs and links, and to run unsaved jobs. */
+  grantDefine(grantee: IGrantable): Grant {
+    return grantRoutes(this.api, grantee, ["read", "define"]);
   }
 }

@@ -6,7 +6,7 @@ import type { Construct } from "constructs";
 import { buildSync } from "esbuild";
 import { bundleOptions } from "./bundle-options.ts";
 
-const HANDLERS = ["coordinator", "worker", "janitor", "control"] as const;
+const HANDLERS = ["coordinator", "worker", "janitor", "control", "api"] as const;
 
 export type HandlerName = (typeof HANDLERS)[number];
 

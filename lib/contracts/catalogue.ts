@@ -56,6 +56,20 @@ export interface GroupSummary {
   jobs: number;
 }
 
+export type GroupStart = { job: string; runId: string; slot: number } | { job: string; error: string };
+
+export interface JobDiff {
+  from: number;
+  to: number;
+  /** A unified diff of the two versions' YAML. Empty when they are equal. */
+  diff: string;
+}
+
+export interface LinkCheck {
+  reachable: boolean;
+  error: string | null;
+}
+
 /** What is exported, and can be imported. */
 export interface Bundle {
   format: number;

@@ -11,7 +11,7 @@ const texts = z.optional(z.array(text));
 const flag = z.optional(z.boolean());
 const version = z.int().check(z.positive());
 const named = { name: text };
-const paged = { limit: z.optional(z.int().check(z.gte(1), z.lte(MOST_PAGE_ITEMS))), after: z.optional(text) };
+export const paged = { limit: z.optional(z.int().check(z.gte(1), z.lte(MOST_PAGE_ITEMS))), after: z.optional(text) };
 
 const variables = z.record(z.string(), z.string());
 const starting = { plannedAt: z.optional(z.iso.datetime({ offset: true })), key: z.optional(text) };

@@ -40,17 +40,30 @@ export async function dirtyPage(run: RunState, from: DirtyPage["next"]): Promise
   return { base64, next: following && { set: following.name, chunk: 0, byte: 0 } };
 }
 
-/** All the dirty rows of a run, some at a time. */
-export async function* dirtyRowsOf(
-  operations: { dirty(request: DirtyRequest): Promise<DirtyPage> },
+type Reader = { dirty(request: DirtyRequest): Promise<DirtyPage> };
+
+/** The whole rows that begin at `from`, however many pages they take. */
+export async function dirtyChunk(
+  operations: Reader,
   runId: string,
-): AsyncIterable<DirtyRow[]> {
+  from: DirtyPage["next"],
+): Promise<{ rows: DirtyRow[]; next: DirtyPage["next"] }> {
   const parts: Buffer[] = [];
+  let next = from;
+  do {
+    const page = await operations.dirty({ runId, from: next });
+    parts.push(Buffer.from(page.base64, "base64"));
+    next = page.next;
+  } while (next?.byte);
+  return { rows: JSON.parse(Buffer.concat(parts).toString()) as DirtyRow[], next };
+}
+
+/** All the dirty rows of a run, some at a time. */
+export async function* dirtyRowsOf(operations: Reader, runId: string): AsyncIterable<DirtyRow[]> {
   let from: DirtyPage["next"];
   do {
-    const page = await operations.dirty({ runId, from });
-    parts.push(Buffer.from(page.base64, "base64"));
-    from = page.next;
-    if (!from?.byte) yield JSON.parse(Buffer.concat(parts.splice(0)).toString()) as DirtyRow[];
+    const { rows, next } = await dirtyChunk(operations, runId, from);
+    yield rows;
+    from = next;
   } while (from);
 }

@@ -1,6 +1,9 @@
 import type {
   Bundle,
+  GroupStart,
   GroupSummary,
+  JobDiff,
+  LinkCheck,
   Imported,
   JobSummary,
   Page,
@@ -97,8 +100,8 @@ export interface CatalogueOperations {
   deleteJob(request: { name: string }): Promise<Version>;
   /** Newest first. */
   versions(request: PageRequest & { name: string }): Promise<Page<Version>>;
-  /** A unified diff of two versions' YAML. By default, of the newest and the one before it. */
-  diff(request: { name: string; from?: number; to?: number }): Promise<{ from: number; to: number; diff: string }>;
+  /** By default, of the newest and the one before it. */
+  diff(request: { name: string; from?: number; to?: number }): Promise<JobDiff>;
 
   /** These three use the submitted version. A draft is test-run by giving its document to `start`. */
   startJob(request: SavedJobRequest): Promise<SlotRef>;
@@ -107,9 +110,7 @@ export interface CatalogueOperations {
 
   groups(request: PageRequest): Promise<Page<GroupSummary>>;
   /** Starts each submitted job of a page of the group. One that cannot start does not keep the others from it. */
-  startGroup(
-    request: PageRequest & { name: string; key?: string },
-  ): Promise<Page<{ job: string } & (SlotRef | { error: string })>>;
+  startGroup(request: PageRequest & { name: string; key?: string }): Promise<Page<GroupStart>>;
 
   links(request: PageRequest): Promise<Page<SavedLink>>;
   link(request: { name: string }): Promise<SavedLink>;
@@ -119,7 +120,7 @@ export interface CatalogueOperations {
   /** Refused while a job uses it. */
   deleteLink(request: { name: string }): Promise<Version>;
   /** Logs in to a saved link, or to one given as its `document`. Writes nothing. */
-  checkLink(request: { name?: string; document?: unknown }): Promise<{ reachable: boolean; error: string | null }>;
+  checkLink(request: { name?: string; document?: unknown }): Promise<LinkCheck>;
 
   export(request: ExportRequest): Promise<Bundle>;
   /** Takes a `Bundle`, or CDM's JSON of jobs and links. A name that is taken is left alone, unless `replace`. */

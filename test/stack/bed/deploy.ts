@@ -72,9 +72,13 @@ async function createStack(
     id,
     { Type, Properties: { ...Properties, ...overrides[Type] } },
   ]);
+  const outputs = Object.entries(template.Outputs).filter(([id]) => !id.includes("ApiUrl"));
   const TemplateBody = JSON.stringify({
     Resources: Object.fromEntries(resources),
-    Outputs: { ...template.Outputs, ...Object.fromEntries(wanted.map((id) => [id, { Value: { Ref: id } }])) },
+    Outputs: {
+      ...Object.fromEntries(outputs),
+      ...Object.fromEntries(wanted.map((id) => [id, { Value: { Ref: id } }])),
+    },
   });
   const client = new CloudFormationClient({ endpoint, maxAttempts: 1 });
   await client.send(new CreateStackCommand({ StackName: STACK_NAME, TemplateBody }));

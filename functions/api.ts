@@ -1,0 +1,19 @@
+import type { APIGatewayProxyEventV2WithIAMAuthorizer } from "aws-lambda";
+import { serviceOf } from "../lib/service/service.ts";
+import { serve } from "./http/serve.ts";
+import { lambdaHandler, logger } from "./shared/handler.ts";
+import { host } from "./shared/host.ts";
+
+const service = serviceOf(host);
+
+/** What API Gateway calls, once IAM has admitted the caller to the route. */
+export const handler = lambdaHandler((event: APIGatewayProxyEventV2WithIAMAuthorizer) => {
+  const { requestId, authorizer } = event.requestContext;
+  logger.appendKeys({
+    requestId,
+    route: event.routeKey,
+    caller: authorizer.iam.userArn,
+    runId: event.pathParameters?.runId,
+  });
+  return serve(service, event, requestId);
+});

@@ -1,0 +1,35 @@
+import type { APIGatewayProxyStructuredResultV2 } from "aws-lambda";
+import { NotFoundError } from "../../lib/contracts/errors.ts";
+import type { Operations } from "../../lib/service/operations.ts";
+import { loggable, logger } from "../shared/handler.ts";
+import type { ApiError } from "./answers.ts";
+import { ERROR_STATUSES, errorCodeOf, inputOf, type ApiRequest } from "./request.ts";
+import { ROUTES, type Route } from "./routes.ts";
+
+export async function serve(
+  operations: Operations,
+  request: ApiRequest,
+  requestId: string,
+): Promise<APIGatewayProxyStructuredResultV2> {
+  try {
+    const route = Object.values<Route>(ROUTES).find(({ method, path }) => `${method} ${path}` === request.routeKey);
+    if (!route) throw new NotFoundError("There is no such route.");
+    return answer(route.status, await route.run(operations, inputOf(route, request) as never));
+  } catch (error) {
+    const code = errorCodeOf(error);
+    // Nobody has vouched that an unforeseen error's message is fit for a caller.
+    const message =
+      code === "internal" ? "The request failed. The function's log has the cause." : (error as Error).message;
+    if (code === "internal") logger.error("The request failed.", loggable(error));
+    else logger.info("The request was not carried out.", { failure: { code, message } });
+    return answer(ERROR_STATUSES[code], { error: { code, message, requestId } } satisfies ApiError);
+  }
+}
+
+function answer(statusCode: number, body: unknown): APIGatewayProxyStructuredResultV2 {
+  return {
+    statusCode,
+    headers: { "content-type": "application/json", "cache-control": "no-store" },
+    body: JSON.stringify(body),
+  };
+}
