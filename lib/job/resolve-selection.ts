@@ -46,7 +46,7 @@ export async function resolveSelection(
     folders: source.folders && (await resolveFilePatterns(`${key}.folders`, source.folders, expand)),
     modified: source.modified && (await resolveWindow(`${key}.modified`, source.modified, expand)),
     startMarker: source.startMarker
-      ? await resolveMarker(`${key}.startMarker`, source.startMarker, path, expand)
+      ? await resolveMarker(`${key}.startMarker`, source.startMarker, path, link, expand)
       : undefined,
     onlyNew: source.onlyNew === true ? "unchanged" : source.onlyNew || undefined,
     snapshot: source.snapshot || undefined,
@@ -135,9 +135,10 @@ async function resolveMarker(
   key: string,
   written: NonNullable<Written["startMarker"]>,
   source: string,
+  { link }: ResolvedLink,
   expand: Expander,
 ): Promise<StartMarker> {
-  const { name, wait, ifMissing } = typeof written === "string" ? startMarkerSchema.parse({ name: written }) : written;
+  const { name, wait, ifMissing, trigger } = typeof written === "string" ? startMarkerSchema.parse({ name: written }) : written;
   const file = await expand.path(`${key}.name`, name);
   if (file.split("/").some((each) => /^\.{0,2}$/.test(each))) {
     throw invalid(`${key}.name`, "must name a file in the source's folder, such as ok.txt.");
@@ -148,5 +149,8 @@ async function resolveMarker(
   const [, amount, unit = "s"] = WAIT.exec(String(wait)) ?? [];
   const waitSeconds = Number(amount) * SECONDS_IN[unit]!;
   if (!(waitSeconds <= LONGEST_WAIT_SECONDS)) throw invalid(`${key}.wait`, "must be at most 7d.");
-  return { path, waitSeconds, ifMissing };
+  if (trigger && (!link.url.startsWith("s3:") || link.endpoint !== undefined)) {
+    throw invalid(`${key}.trigger`, "needs the events of Amazon S3. For this store, use a schedule and ifMissing: skip.");
+  }
+  return { path, waitSeconds, ifMissing, trigger };
 }

@@ -43,6 +43,7 @@ export async function resolveJob(
   const parsed = parseJob(document);
   const name = parsed.name ?? checkedDefaultName(defaultName);
   const timeZone = checkedTimeZone(parsed.timeZone);
+  if (parsed.schedule) new (await import("./schedule.ts")).Schedule(parsed.schedule, timeZone);
   const expand = new Expander(parsed.variables, variables, { plannedAt, timeZone });
 
   const context = { expand, baseFolder, savedLink, stored };

@@ -17,6 +17,7 @@ import {
   size,
   wholeNumber,
 } from "./options.ts";
+import { scheduleSchema } from "./schedule-schema.ts";
 import { sourceSchema } from "./source-schema.ts";
 import { perTableSchema } from "./tables-schema.ts";
 
@@ -74,6 +75,7 @@ export const jobSchema = section(
       {},
       "Values for `${name}`, which `--var NAME=VALUE` overrides. Quote a value to keep its leading zeros.",
     ),
+    schedule: optional(scheduleSchema, "When a stack starts the saved job, in its `timeZone`. See [triggers](triggers.md)."),
     links: defaulted(
       z.record(z.string(), link, mustBe("names with their links")),
       {},
@@ -120,7 +122,6 @@ export const jobSchema = section(
       "What is tried again.",
     ),
   },
-  ["schedule"],
 );
 
 /** A job as it is written. */

@@ -32,8 +32,8 @@ export const startMarkerSchema = section(
       "How long a run waits for it, up to `7d`.",
     ),
     ifMissing: defaulted(choice(["fail", "skip"]), "fail", "When the wait ends, `skip` succeeds with nothing moved."),
+    trigger: optional(flag, "On a stack, its arrival in S3 starts the saved job. See [triggers](triggers.md)."),
   },
-  ["trigger"],
 );
 
 export const selectionOptions = {
@@ -74,7 +74,7 @@ export const selectionOptions = {
     "files",
   ),
   startMarker: optional(
-    z.union([template, startMarkerSchema], mustBe("a file's name, or { name, wait, ifMissing }")),
+    z.union([template, startMarkerSchema], mustBe("a file's name, or { name, wait, ifMissing, trigger }")),
     "A file that says that the others are complete.",
     "files",
   ),

@@ -5,6 +5,8 @@ export interface StartMarker {
   path: string;
   waitSeconds: number;
   ifMissing: "fail" | "skip";
+  /** Its arrival starts the job. */
+  trigger?: boolean;
 }
 
 /** Which files a source takes. */

@@ -14,7 +14,7 @@ const named = { name: text };
 export const paged = { limit: z.optional(z.int().check(z.gte(1), z.lte(MOST_PAGE_ITEMS))), after: z.optional(text) };
 
 const variables = z.record(z.string(), z.string());
-const starting = { plannedAt: z.optional(z.iso.datetime({ offset: true })), key: z.optional(text) };
+const starting = { plannedAt: z.optional(z.iso.datetime({ offset: true })), key: z.optional(text), queue: flag };
 const start = { document: z.unknown(), defaultName: z.string(), baseFolder: z.string(), variables, ...starting };
 const startSaved = { ...named, variables: z.optional(variables), ...starting };
 const comparing = { ignore: texts, allowExtra: flag };

@@ -31,6 +31,8 @@ export interface StartRequest {
   plannedAt?: string;
   /** Of the job's starts with this key, only the first makes a run, and the others answer it. */
   key?: string;
+  /** On a stack, a start that finds its job running waits as `pending`, in slot 0, instead of being refused. */
+  queue?: boolean;
 }
 
 export type VerifyRequest = StartRequest & Partial<VerifyOptions>;
@@ -69,7 +71,7 @@ export interface SaveRequest {
   ifVersion?: number;
 }
 
-export interface SavedJobRequest extends Partial<Pick<StartRequest, "variables" | "plannedAt" | "key">> {
+export interface SavedJobRequest extends Partial<Pick<StartRequest, "variables" | "plannedAt" | "key" | "queue">> {
   name: string;
 }
 

@@ -1,28 +1,25 @@
-import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Page } from "../contracts/catalogue.ts";
 import type { CheckReport } from "../contracts/check.ts";
 import type { Deadline } from "../contracts/destination.ts";
-import { FerrylineError, NotFoundError, toFailure } from "../contracts/errors.ts";
+import { FerrylineError } from "../contracts/errors.ts";
 import type { RunReport } from "../contracts/report.ts";
 import type { Runner, SlotRef } from "../contracts/runner.ts";
 import { abandon, discard, DRIVER_GONE } from "../engine/discard.ts";
-import { endUnasked } from "../engine/ending.ts";
 import type { Engine } from "../engine/engine.ts";
-import { Turn } from "../engine/turn.ts";
 import type { Job, Link, Side, TypedPasswords } from "../job/job.ts";
 import { seriesOf, verifyingJob } from "../job/verification.ts";
-import type { Claim, Ending } from "../store/records.ts";
 import type { RunState } from "../store/run-state.ts";
 import { passwordVariable, requireSecrets, type Keyring } from "./credentials.ts";
 import { dirtyPage, type DirtyPage, type DirtyRequest } from "./dirty-pages.ts";
 import { filesPage, type FilesPage, type FilesRequest } from "./file-pages.ts";
+import { findRun } from "./find-run.ts";
 import type { RunOperations, RunsRequest, StartRequest, VerifyRequest } from "./operations.ts";
 import { reportOf } from "./report.ts";
 import { claimSlot, isLive } from "./slots.ts";
+import { begin, close, launchOrFail } from "./starting.ts";
 
 const SIDES: Side[] = ["source", "destination"];
-const RUN_ID = /^\d{8}-\d{6}-\d{3}-[0-9a-f]{6}$/;
 /** How long a command waits for a publish that it was too late to prevent. */
 const PATIENCE_MILLISECONDS = 20_000;
 
@@ -30,8 +27,10 @@ export interface Host {
   engine: Engine;
   runner: Runner;
   keyring: Keyring;
+  /** A janitor looks after the runs: it starts those that wait, and announces their ends. */
+  unattended?: boolean;
   /** Throws for a job that cannot run here. */
-  admit?(job: Job): void | Promise<void>;
+  admit?(job: Job, verifies?: boolean): void | Promise<void>;
   /** Likewise for a link that is saved or tested on its own. */
   admitLink?(link: Link): void | Promise<void>;
   /** Called when a job's submitted version has changed or gone, and again if that call may have failed. */
@@ -53,12 +52,6 @@ export async function discardRun({ engine, runner }: Host, runId: string, reason
   await discard(engine, await run.lastClaim(), reason, briefDeadline());
 }
 
-/** Sorts by time. */
-function newRunId(now: Date): string {
-  const time = now.toISOString().replace(/[-:Z]/g, "").replace(/[T.]/g, "-");
-  return `${time}-${randomBytes(3).toString("hex")}`;
-}
-
 export class RunService implements RunOperations {
   readonly #host: Host;
 
@@ -68,23 +61,14 @@ export class RunService implements RunOperations {
 
   async start(request: StartRequest): Promise<SlotRef> {
     const now = new Date();
-    return this.#begin(await this.#accept(request, now), now);
+    return begin(this.#host, await this.#accept(request, now), request, now);
   }
 
   async verify({ ignore = [], allowExtra = false, ...request }: VerifyRequest): Promise<SlotRef> {
     const now = new Date();
     const job = await this.#accept(request, now, true);
-    return this.#begin(verifyingJob(job, { ignore, allowExtra }, request.plannedAt !== undefined), now);
-  }
-
-  async #begin(job: Job, now: Date): Promise<SlotRef> {
-    const { engine, runner } = this.#host;
-    const runId = newRunId(now);
-    const claim = await claimSlot(engine.store, runner, { jobName: seriesOf(job), runId, driven: true });
-    const run = engine.store.run(runId);
-    await Promise.all([run.claim(claim.slot).create(claim), engine.store.openMark(seriesOf(job), runId).create(true)]);
-    await run.record.create({ runId, job, startedAt: now.toISOString() });
-    return this.#launch(claim);
+    const verifying = verifyingJob(job, { ignore, allowExtra }, request.plannedAt !== undefined);
+    return begin(this.#host, verifying, request, now);
   }
 
   async check(request: StartRequest): Promise<CheckReport> {
@@ -107,6 +91,7 @@ export class RunService implements RunOperations {
     await this.#requirePasswords(job, SIDES);
 
     const last = await run.lastClaim();
+    if (last.slot === 0) refuse((await run.withdrawn.get()) ? "it never began. Run the job again" : "it is pending");
     const claim = await claimSlot(engine.store, runner, {
       jobName: seriesOf(job),
       runId,
@@ -117,16 +102,20 @@ export class RunService implements RunOperations {
       },
     });
     // Workers of the slot before may still be about. Its hold stays, for this slot to take over.
-    await this.#close(last, { status: "failed", failure: { kind: "transient", message: DRIVER_GONE } });
+    await close(this.#host, last, { status: "failed", failure: { kind: "transient", message: DRIVER_GONE } });
     await run.slot(last.slot).released.create(true);
     await run.claim(claim.slot).create(claim);
-    return this.#launch(claim);
+    return launchOrFail(this.#host, claim);
   }
 
   async stop(runId: string): Promise<RunReport> {
     const { engine, runner } = this.#host;
     const { run } = await this.#reopen(runId);
-    const claim = await run.lastClaim();
+    let claim = await run.lastClaim();
+    if (claim.slot === 0) {
+      if (await (await import("./queue.ts")).withdraw(this.#host, await run.record.require())) return this.status(runId);
+      claim = await run.lastClaim();
+    }
     const slot = run.slot(claim.slot);
     if (await run.outcome(claim.slot)) return this.status(runId);
 
@@ -187,35 +176,14 @@ export class RunService implements RunOperations {
         (await import("../store/catalogue.ts")).Catalogue.of(this.#host.engine.store).link(name),
       plannedAt: new Date(plannedAt ?? now),
     });
-    await this.#host.admit?.(job);
+    await this.#host.admit?.(job, verifies);
     this.#remember(job, passwords);
     await this.#requirePasswords(job, SIDES);
     return job;
   }
 
-  async #launch(claim: Claim): Promise<SlotRef> {
-    const ref = { runId: claim.runId, slot: claim.slot };
-    try {
-      await this.#host.runner.launch?.(ref);
-    } catch (error) {
-      await this.#close(ref, { status: "failed", failure: { ...toFailure(error), kind: "refused" } });
-      throw error;
-    }
-    return ref;
-  }
-
-  /** Records an ending without reaching either end, for a slot that nothing drives. */
-  async #close(ref: SlotRef, ending: Ending): Promise<void> {
-    await Turn.use(this.#host.engine, ref, async (turn) => {
-      if (!(await turn.run.outcome(ref.slot))) await endUnasked(turn, ending);
-    });
-  }
-
-  async #find(runId: string): Promise<{ run: RunState; job: Job }> {
-    const run = this.#host.engine.store.run(runId);
-    const record = RUN_ID.test(runId) ? await run.record.get() : undefined;
-    if (!record) throw new NotFoundError(`There is no run ${runId}. To list them: ferryline runs`);
-    return { run, job: record.job };
+  #find(runId: string): Promise<{ run: RunState; job: Job }> {
+    return findRun(this.#host.engine.store, runId);
   }
 
   /** Takes typed passwords for this run's links alone, so that they never reach another run's hosts. */

@@ -13,6 +13,10 @@ export interface RunRecord {
   runId: string;
   job: Job;
   startedAt: string;
+  /** See `StartRequest`. */
+  key?: string;
+  /** It takes its turn after the job's earlier runs. */
+  waits?: boolean;
 }
 
 export interface Claim extends SlotRef {

@@ -143,6 +143,8 @@ export class RunState extends Folder {
   /** Outranks every slot's ending. */
   readonly success = this.entry<Outcome>("success");
   readonly discarded = this.entry<{ reason: string }>("discarded");
+  /** When the run was stopped, if that was while it waited for its turn. */
+  readonly withdrawn = this.entry<string>("withdrawn");
   readonly #generations = new Map<number, GenerationState>();
 
   readonly journal: Journal = {
@@ -171,12 +173,15 @@ export class RunState extends Folder {
     return this.entry(`claims/${slot}`);
   }
 
-  claims(): Promise<Claim[]> {
-    return valuesIn(this.files, `${this.path}claims/`);
+  /** Oldest first. */
+  async claims(): Promise<Claim[]> {
+    return (await valuesIn<Claim>(this.files, `${this.path}claims/`)).sort((a, b) => a.slot - b.slot);
   }
 
+  /** A run that waits for its turn is in slot 0, which nothing drives. */
   async lastClaim(): Promise<Claim> {
-    return (await this.claims()).reduce((last, claim) => (claim.slot > last.slot ? claim : last));
+    const last = (await this.claims()).at(-1);
+    return last ?? { runId: this.runId, slot: 0, driver: null, claimedAt: (await this.record.require()).startedAt, nonce: "" };
   }
 
   slot(slot: number): SlotState {

@@ -136,8 +136,6 @@ test.each<[object, string]>([
 });
 
 test.each<[string, object]>([
-  ["schedule", { schedule: { cron: "0 2 * * *" } }],
-  ["source.startMarker.trigger", { source: { link: "in/", startMarker: { name: "ok", trigger: true } } }],
   ["source.format", { source: { link: "in/", format: "hudi" } }],
 ])("%s of a later version is refused, not ignored", async (key, changes) => {
   expect(await refusalOf(changes)).toMatch(new RegExp(`^${key} is not available in this version`));

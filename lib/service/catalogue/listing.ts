@@ -1,11 +1,12 @@
 import pMap from "p-map";
 import type { GroupSummary, JobSummary, Page, PageRequest, Version } from "../../contracts/catalogue.ts";
+import { nextFiring } from "../../job/schedule.ts";
 import { Catalogue, type Revision } from "../../store/catalogue.ts";
 import type { Sequence } from "../../store/entry.ts";
 import { history } from "../history.ts";
 import { DEFAULT_PAGE_SIZE, numberAfter, pageOf } from "../pages.ts";
 import type { Host } from "../run-service.ts";
-import type { JobRevision } from "./jobs.ts";
+import { submittedRevision, type JobRevision } from "./jobs.ts";
 import { found, versionOf, type Kind } from "./saving.ts";
 
 export async function listJobs(
@@ -25,6 +26,8 @@ export async function listJobs(
 async function summaryOf(host: Host, revision: JobRevision): Promise<JobSummary> {
   const { group, submitted, source, destination } = revision.facts;
   const [lastRun = null] = (await history(host, { job: revision.name, limit: 1 })).items;
+  const catalogue = Catalogue.of(host.engine.store);
+  const live = await submittedRevision(catalogue, revision);
   return {
     ...versionOf(revision),
     group,
@@ -34,7 +37,7 @@ async function summaryOf(host: Host, revision: JobRevision): Promise<JobSummary>
     status: lastRun?.status ?? "new",
     // A thousand runs' notes could be more than a function may answer.
     lastRun: lastRun && { ...lastRun, notes: [] },
-    nextFiring: null,
+    nextFiring: live?.facts.triggered ? nextFiring(await catalogue.documentOf(live), new Date()) : null,
   };
 }
 

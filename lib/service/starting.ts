@@ -1,0 +1,59 @@
+import { randomBytes } from "node:crypto";
+import { toFailure } from "../contracts/errors.ts";
+import type { SlotRef } from "../contracts/runner.ts";
+import { endUnasked } from "../engine/ending.ts";
+import { Turn } from "../engine/turn.ts";
+import type { Job } from "../job/job.ts";
+import { seriesOf } from "../job/verification.ts";
+import { unannouncedMark } from "../store/marks.ts";
+import type { Claim, Ending, RunRecord } from "../store/records.ts";
+import type { StartRequest } from "./operations.ts";
+import type { Host } from "./run-service.ts";
+import { claimSlot } from "./slots.ts";
+
+/** Sorts by time. */
+export function newRunId(now: Date): string {
+  const time = now.toISOString().replace(/[-:Z]/g, "").replace(/[T.]/g, "-");
+  return `${time}-${randomBytes(3).toString("hex")}`;
+}
+
+export async function begin(host: Host, job: Job, { key, queue }: StartRequest, now: Date): Promise<SlotRef> {
+  const record: RunRecord = { runId: newRunId(now), job, startedAt: now.toISOString(), key };
+  if (key !== undefined || host.unattended) return (await import("./queue.ts")).beginOnce(host, record, queue);
+  return beginAtOnce(host, record);
+}
+
+/** For a run whose id nobody else knows yet. */
+export async function beginAtOnce(host: Host, record: RunRecord): Promise<SlotRef> {
+  const { runId, job } = record;
+  const claim = await claimSlot(host.engine.store, host.runner, { jobName: seriesOf(job), runId, driven: true });
+  await enter(host, record, claim);
+  return launchOrFail(host, claim);
+}
+
+/** The record comes last: a run that can be found has all the rest. */
+export async function enter({ engine: { store } }: Host, record: RunRecord, claim: Claim): Promise<void> {
+  const run = store.run(record.runId);
+  await Promise.all([run.claim(claim.slot).create(claim), store.openMark(seriesOf(record.job), run.runId).create(true)]);
+  await run.record.create(record);
+}
+
+export async function launch(host: Host, { runId, slot }: SlotRef): Promise<SlotRef> {
+  if (host.unattended) await unannouncedMark(host.engine.store, { runId, slot }).create(true);
+  await host.runner.launch?.({ runId, slot });
+  return { runId, slot };
+}
+
+export function launchOrFail(host: Host, ref: SlotRef): Promise<SlotRef> {
+  return launch(host, ref).catch(async (error: unknown) => {
+    await close(host, ref, { status: "failed", failure: { ...toFailure(error), kind: "refused" } });
+    throw error;
+  });
+}
+
+/** Records an ending without reaching either end, for a slot that nothing drives. */
+export async function close({ engine }: Host, { runId, slot }: SlotRef, ending: Ending): Promise<void> {
+  await Turn.use(engine, { runId, slot }, async (turn) => {
+    if (!(await turn.run.outcome(slot))) await endUnasked(turn, ending);
+  });
+}
