@@ -138,7 +138,8 @@ async function resolveMarker(
   { link }: ResolvedLink,
   expand: Expander,
 ): Promise<StartMarker> {
-  const { name, wait, ifMissing, trigger } = typeof written === "string" ? startMarkerSchema.parse({ name: written }) : written;
+  const { name, wait, ifMissing, trigger } =
+    typeof written === "string" ? startMarkerSchema.parse({ name: written }) : written;
   const file = await expand.path(`${key}.name`, name);
   if (file.split("/").some((each) => /^\.{0,2}$/.test(each))) {
     throw invalid(`${key}.name`, "must name a file in the source's folder, such as ok.txt.");
@@ -150,7 +151,10 @@ async function resolveMarker(
   const waitSeconds = Number(amount) * SECONDS_IN[unit]!;
   if (!(waitSeconds <= LONGEST_WAIT_SECONDS)) throw invalid(`${key}.wait`, "must be at most 7d.");
   if (trigger && (!link.url.startsWith("s3:") || link.endpoint !== undefined)) {
-    throw invalid(`${key}.trigger`, "needs the events of Amazon S3. For this store, use a schedule and ifMissing: skip.");
+    throw invalid(
+      `${key}.trigger`,
+      "needs the events of Amazon S3. For this store, use a schedule and ifMissing: skip.",
+    );
   }
   return { path, waitSeconds, ifMissing, trigger };
 }

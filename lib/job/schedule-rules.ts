@@ -53,7 +53,8 @@ export function everyCycle(text: string, at: At | undefined, from: DateTime): Cy
 
 type DueDates = (count: number, at: At | undefined, from: DateTime) => (date: number) => boolean;
 
-const daysSince = (from: DateTime, date: number): number => (date - Date.UTC(from.year, from.month - 1, from.day)) / DAY;
+const daysSince = (from: DateTime, date: number): number =>
+  (date - Date.UTC(from.year, from.month - 1, from.day)) / DAY;
 
 const DUE_DATES: Record<"day" | "week" | "month", DueDates> = {
   day: (count, _, from) => (date) => modulo(daysSince(from, date), count) === 0,

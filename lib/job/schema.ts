@@ -61,68 +61,65 @@ const NAME = /^[A-Za-z_][\w.-]*$/;
 const NAME_RULE = "a letter, then letters, digits, _, . or -";
 const QUOTED = mustBe("text. Put it in quotes");
 
-export const jobSchema = section(
-  {
-    name: optional(label, `Up to ${MAX_NAME_LENGTH} characters. The default is the job file's name.`),
-    group: defaulted(label, "DEFAULT", "A label for related jobs."),
-    timeZone: defaulted(plainText, "UTC", "An IANA time zone, for macros, `where` and input that names no zone."),
-    variables: defaulted(
-      z.record(
-        z.string().check(z.regex(NAME)),
-        z.union([z.string(), z.int(QUOTED), z.boolean()], QUOTED).check(noExpansion),
-        mustBe(`names (${NAME_RULE}) with their values`),
-      ),
-      {},
-      "Values for `${name}`, which `--var NAME=VALUE` overrides. Quote a value to keep its leading zeros.",
+export const jobSchema = section({
+  name: optional(label, `Up to ${MAX_NAME_LENGTH} characters. The default is the job file's name.`),
+  group: defaulted(label, "DEFAULT", "A label for related jobs."),
+  timeZone: defaulted(plainText, "UTC", "An IANA time zone, for macros, `where` and input that names no zone."),
+  variables: defaulted(
+    z.record(
+      z.string().check(z.regex(NAME)),
+      z.union([z.string(), z.int(QUOTED), z.boolean()], QUOTED).check(noExpansion),
+      mustBe(`names (${NAME_RULE}) with their values`),
     ),
-    schedule: optional(scheduleSchema, "When a stack starts the saved job, in its `timeZone`. See [triggers](triggers.md)."),
-    links: defaulted(
-      z.record(z.string(), link, mustBe("names with their links")),
-      {},
-      "Links, or their URLs, by name.",
-    ),
-    source: described(sourceSchema, "What is read. A database needs exactly one of `table`, `tables` and `query`."),
-    destination: described(destinationSchema, "Where the rows go."),
-    mapping: defaulted(mappingSchema, {}, "How source columns become destination fields. See [mapping](mapping.md)."),
-    perTable: optional(
-      z.record(z.string(), perTableSchema, mustBe("tables' names with their options")),
-      "Options for single tables of `source.tables`, by `TABLE` or `SCHEMA.TABLE`. See [per table](#per-table).",
-    ),
-    lookups: defaulted(
-      z.record(z.string().check(z.regex(NAME)), lookupSchema, mustBe(`names (${NAME_RULE}) with their look-ups`)),
-      {},
-      "Tables of keys and values for expressions, by name. See [look-up](#look-up).",
-    ),
-    sensitive: defaulted(
-      sensitiveSchema,
-      {},
-      "Blocks a run that finds sensitive data in a field that is not masked. Without this section, `check` only warns.",
-    ),
-    lossy: optional(
-      lossySchema,
-      "Changes to values that do not fit, which would otherwise make their rows dirty. Each is `true` or a list of columns. See [types](types.md#lossy-choices).",
-    ),
-    dirty: defaulted(dirtySchema, {}, "What happens to rows that cannot be parsed, converted or written."),
-    throttle: defaulted(throttleSchema, {}, "Limits for the whole job, whatever its concurrency."),
-    concurrency: optional(
-      wholeNumber(1, 1000),
-      "How many splits move at once. The default is 8 on the stack, and follows the cores locally.",
-    ),
-    splitSize: defaulted(
-      size,
-      "256MB",
-      "The most that one split holds: bytes, or a size in B, KB, MB or GB (powers of 1024).",
-    ),
-    retries: defaulted(
-      section({
-        split: defaulted(wholeNumber(0, 100), 3, "How often a split is tried again after a transient error."),
-        job: defaulted(wholeNumber(0, 100), 0, "How often a run that failed on a transient error is tried again."),
-      }),
-      {},
-      "What is tried again.",
-    ),
-  },
-);
+    {},
+    "Values for `${name}`, which `--var NAME=VALUE` overrides. Quote a value to keep its leading zeros.",
+  ),
+  schedule: optional(
+    scheduleSchema,
+    "When a stack starts the saved job, in its `timeZone`. See [triggers](triggers.md).",
+  ),
+  links: defaulted(z.record(z.string(), link, mustBe("names with their links")), {}, "Links, or their URLs, by name."),
+  source: described(sourceSchema, "What is read. A database needs exactly one of `table`, `tables` and `query`."),
+  destination: described(destinationSchema, "Where the rows go."),
+  mapping: defaulted(mappingSchema, {}, "How source columns become destination fields. See [mapping](mapping.md)."),
+  perTable: optional(
+    z.record(z.string(), perTableSchema, mustBe("tables' names with their options")),
+    "Options for single tables of `source.tables`, by `TABLE` or `SCHEMA.TABLE`. See [per table](#per-table).",
+  ),
+  lookups: defaulted(
+    z.record(z.string().check(z.regex(NAME)), lookupSchema, mustBe(`names (${NAME_RULE}) with their look-ups`)),
+    {},
+    "Tables of keys and values for expressions, by name. See [look-up](#look-up).",
+  ),
+  sensitive: defaulted(
+    sensitiveSchema,
+    {},
+    "Blocks a run that finds sensitive data in a field that is not masked. Without this section, `check` only warns.",
+  ),
+  lossy: optional(
+    lossySchema,
+    "Changes to values that do not fit, which would otherwise make their rows dirty. Each is `true` or a list of columns. See [types](types.md#lossy-choices).",
+  ),
+  dirty: defaulted(dirtySchema, {}, "What happens to rows that cannot be parsed, converted or written."),
+  throttle: defaulted(throttleSchema, {}, "Limits for the whole job, whatever its concurrency."),
+  concurrency: optional(
+    wholeNumber(1, 1000),
+    "How many splits move at once. The default is 8 on the stack, and follows the cores locally.",
+  ),
+  splitSize: defaulted(
+    size,
+    "256MB",
+    "The most that one split holds: bytes, or a size in B, KB, MB or GB (powers of 1024).",
+  ),
+  retries: defaulted(
+    section({
+      split: defaulted(wholeNumber(0, 100), 3, "How often a split is tried again after a transient error."),
+      job: defaulted(wholeNumber(0, 100), 0, "How often a run that failed on a transient error is tried again."),
+    }),
+    {},
+    "What is tried again.",
+  ),
+});
 
 /** A job as it is written. */
 export type JobFile = z.input<typeof jobSchema>;

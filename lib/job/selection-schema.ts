@@ -20,21 +20,16 @@ const MOST_PATHS = 1000;
 
 const moment = z.union([template, z.int()], mustBe("a time such as 2027-01-04 09:00:00, or a macro"));
 
-export const startMarkerSchema = section(
-  {
-    name: described(
-      template,
-      "A file in the source's folder. It is never moved, and each version of it serves one run.",
-    ),
-    wait: defaulted(
-      z.union([z.string(A_WAIT).check(z.regex(WAIT)), z.int(A_WAIT).check(z.gte(0))], A_WAIT),
-      "0s",
-      "How long a run waits for it, up to `7d`.",
-    ),
-    ifMissing: defaulted(choice(["fail", "skip"]), "fail", "When the wait ends, `skip` succeeds with nothing moved."),
-    trigger: optional(flag, "On a stack, its arrival in S3 starts the saved job. See [triggers](triggers.md)."),
-  },
-);
+export const startMarkerSchema = section({
+  name: described(template, "A file in the source's folder. It is never moved, and each version of it serves one run."),
+  wait: defaulted(
+    z.union([z.string(A_WAIT).check(z.regex(WAIT)), z.int(A_WAIT).check(z.gte(0))], A_WAIT),
+    "0s",
+    "How long a run waits for it, up to `7d`.",
+  ),
+  ifMissing: defaulted(choice(["fail", "skip"]), "fail", "When the wait ends, `skip` succeeds with nothing moved."),
+  trigger: optional(flag, "On a stack, its arrival in S3 starts the saved job. See [triggers](triggers.md)."),
+});
 
 export const selectionOptions = {
   path: optional(

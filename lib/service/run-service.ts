@@ -113,7 +113,8 @@ export class RunService implements RunOperations {
     const { run } = await this.#reopen(runId);
     let claim = await run.lastClaim();
     if (claim.slot === 0) {
-      if (await (await import("./queue.ts")).withdraw(this.#host, await run.record.require())) return this.status(runId);
+      if (await (await import("./queue.ts")).withdraw(this.#host, await run.record.require()))
+        return this.status(runId);
       claim = await run.lastClaim();
     }
     const slot = run.slot(claim.slot);

@@ -34,7 +34,10 @@ export async function beginAtOnce(host: Host, record: RunRecord): Promise<SlotRe
 /** The record comes last: a run that can be found has all the rest. */
 export async function enter({ engine: { store } }: Host, record: RunRecord, claim: Claim): Promise<void> {
   const run = store.run(record.runId);
-  await Promise.all([run.claim(claim.slot).create(claim), store.openMark(seriesOf(record.job), run.runId).create(true)]);
+  await Promise.all([
+    run.claim(claim.slot).create(claim),
+    store.openMark(seriesOf(record.job), run.runId).create(true),
+  ]);
   await run.record.create(record);
 }
 

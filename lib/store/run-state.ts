@@ -181,7 +181,15 @@ export class RunState extends Folder {
   /** A run that waits for its turn is in slot 0, which nothing drives. */
   async lastClaim(): Promise<Claim> {
     const last = (await this.claims()).at(-1);
-    return last ?? { runId: this.runId, slot: 0, driver: null, claimedAt: (await this.record.require()).startedAt, nonce: "" };
+    return (
+      last ?? {
+        runId: this.runId,
+        slot: 0,
+        driver: null,
+        claimedAt: (await this.record.require()).startedAt,
+        nonce: "",
+      }
+    );
   }
 
   slot(slot: number): SlotState {

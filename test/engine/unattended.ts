@@ -36,7 +36,8 @@ export class UnattendedRig extends Rig {
       unattended: true,
       runner: {
         identify: runner.identify,
-        isAlive: async (identity, at) => (isLaunched(identity) ? runner.isAlive(identity, at) : !this.launchesAreOverdue),
+        isAlive: async (identity, at) =>
+          isLaunched(identity) ? runner.isAlive(identity, at) : !this.launchesAreOverdue,
         launch: (ref) => this.#step(async () => void (isLaunched(runner.identify(ref)) || this.launched.push(ref))),
       },
     };
