@@ -2,7 +2,7 @@ import { FerrylineError } from "../contracts/errors.ts";
 import type { Column } from "../contracts/schema.ts";
 import { COMPRESSION_EXTENSIONS, partsOfName, WRITTEN_COMPRESSIONS } from "../job/file-names.ts";
 import type { Reading, Writing } from "../job/format-schema.ts";
-import { didYouMean, NOT_AVAILABLE, oneOf } from "../job/mistakes.ts";
+import { didYouMean, oneOf } from "../job/mistakes.ts";
 import { csvFormat } from "./csv/format.ts";
 import type { FileReader, Format, InputFile } from "./format.ts";
 import { jsonFormat } from "./json/format.ts";
@@ -80,5 +80,5 @@ export async function requireDateFormats({ csv, json }: Reading, columns: Column
 function formatNamed(name: keyof typeof FORMATS, options: FormatOptions): Format {
   const make = FORMATS[name];
   if (make) return make(options);
-  throw new FerrylineError("invalid", `The format ${name} ${NOT_AVAILABLE}. Set format: csv to move rows as CSV.`);
+  throw new FerrylineError("invalid", `One file cannot have the format ${name}.`);
 }

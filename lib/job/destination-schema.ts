@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { fileWritingOptions } from "./copy-schema.ts";
 import { layoutOptions } from "./export-layout.ts";
-import { PLANNED_FORMATS, writingOptions } from "./format-schema.ts";
+import { writingOptions } from "./format-schema.ts";
 import { CARRIED } from "./job.ts";
 import { linkOption } from "./link-schema.ts";
 import {
@@ -127,5 +127,5 @@ export const destinationSchema = section(
     ),
     ...ownSections("destination"),
   },
-  ["md5Suffix", ...PLANNED_FORMATS],
+  ["md5Suffix"],
 );

@@ -4,13 +4,11 @@ import { csvReading, csvWriting } from "./formats/csv.ts";
 import { jsonReading, jsonWriting } from "./formats/json.ts";
 import { orcReading, orcWriting } from "./formats/orc.ts";
 import { parquetReading, parquetWriting } from "./formats/parquet.ts";
-import { among, choice, optional } from "./options.ts";
-
-export const PLANNED_FORMATS = ["hudi"];
+import { choice, optional } from "./options.ts";
 
 const format = optional(
-  choice(["binary", ...ROW_FORMATS], among(...PLANNED_FORMATS)),
-  "The default is `binary` between two file stores, unless their names say two formats. Otherwise it follows the file's extension, or is `csv`.",
+  choice(["binary", ...ROW_FORMATS, "hudi"]),
+  "The default is `binary` between two file stores, unless their names say two formats. Otherwise it follows the file's extension, or is `csv`. A [`hudi`](connectors/hudi.md) table can only be read.",
   "files",
 );
 

@@ -1,6 +1,7 @@
 import { isFolder } from "./file-link.ts";
 import { partsOfName, ROW_FORMATS, type NameParts, type RowFormatName } from "./file-names.ts";
 import { readingOptions, writingOptions, type Reading, type Writing } from "./format-schema.ts";
+import { requireWholeTable } from "./formats/hudi.ts";
 import { invalid, oneOf } from "./mistakes.ts";
 
 type FileSide = (Reading | Writing) & { path?: string; files?: string[] };
@@ -54,7 +55,13 @@ function sayTwoFormats(from: NameParts, to: NameParts): boolean {
 }
 
 /** The format of a side whose files hold rows. Undefined where only their names can tell, once they are listed. */
-export function rowFormatOf(key: string, side: FileSide): RowFormatName | undefined {
+export function rowFormatOf(key: string, side: FileSide): RowFormatName | "hudi" | undefined {
+  if (side.format === "hudi") {
+    if (key === "destination")
+      throw invalid(`${key}.format`, "cannot be hudi. Write through a hive:// link to Spark SQL.");
+    requireWholeTable(key, side);
+    return side.format;
+  }
   if (side.format === "binary") {
     throw invalid(`${key}.format`, `can be binary only between two file stores. Use ${oneOf(ROW_FORMATS)}.`);
   }

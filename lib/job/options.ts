@@ -67,21 +67,10 @@ export function patterns(example: string): z.ZodMiniArray<typeof template> {
     .check(z.minLength(1));
 }
 
-/** `isPlanned` tells a value that a later version will take from a mistake. */
 export function choice<const Values extends readonly (string | number | boolean)[]>(
   values: Values,
-  isPlanned: (value: unknown) => boolean = () => false,
 ): z.ZodMiniLiteral<Values[number]> {
-  return z.literal(values, {
-    error: ({ input }) =>
-      isPlanned(input)
-        ? `${NOT_AVAILABLE} with the value ${String(input)}. Use ${oneOf(values)}.`
-        : `must be ${oneOf(values)}.`,
-  });
-}
-
-export function among(...planned: unknown[]): (value: unknown) => boolean {
-  return (value) => planned.includes(value);
+  return z.literal(values, { error: () => `must be ${oneOf(values)}.` });
 }
 
 /** A set of options. The `planned` keys belong to a later version. */

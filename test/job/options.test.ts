@@ -135,12 +135,12 @@ test.each<[object, string]>([
   expect(await refusalOf(changes)).toContain(message);
 });
 
-test.each<[string, object]>([["source.format", { source: { link: "in/", format: "hudi" } }]])(
-  "%s of a later version is refused, not ignored",
-  async (key, changes) => {
-    expect(await refusalOf(changes)).toMatch(new RegExp(`^${key} is not available in this version`));
-  },
-);
+test.each<[string, object]>([
+  ["source.onlyNew means nothing for a Hudi table", { source: { link: "in/", format: "hudi", onlyNew: true } }],
+  ["destination.format cannot be hudi", { destination: { link: "out/", format: "hudi" } }],
+])("%s", async (message, changes) => {
+  expect(await refusalOf(changes)).toContain(message);
+});
 
 test.each([[null], ["text"], [[]]])("the document %j is no job", async (document) => {
   const context = { defaultName: "j", baseFolder: "/", variables: {}, plannedAt: new Date() };

@@ -3,6 +3,7 @@ import type { FileStore } from "../../contracts/file-store.ts";
 import { keyOf } from "../../formats/encryption/keys.ts";
 import { formatToWrite } from "../../formats/formats.ts";
 import type { Job, SecretReference } from "../../job/job.ts";
+import { HudiSource } from "../hudi/source.ts";
 import { CopyDestination } from "./copy/destination.ts";
 import { filesOfSplit as filesOfPack } from "./copy/packs.ts";
 import { copyReadBack } from "./copy/read-back.ts";
@@ -65,7 +66,8 @@ function readingOf(link: OpenLink, job: Job): FileReading {
   }
   return {
     show,
-    open: (store, selection) => new FileSource(store, job.source, selection),
+    open: (store, selection) =>
+      format === "hudi" ? new HudiSource(store, job.source) : new FileSource(store, job.source, selection),
     filesOf: (split) => filesOfSplit(split).filter(({ start }) => start === 0),
   };
 }

@@ -14,6 +14,8 @@ import { changedWhileRead } from "./store-errors.ts";
 
 type Options = SelectionOptions & Pick<SourceOptions, "md5Suffix" | "format">;
 
+const OF_HUDI = /(^|\/)\.hoodie(\/hoodie\.properties|_partition_metadata(\.\w+)?)$/;
+
 /** Plain JSON. */
 export interface SelectionPosition {
   after: string;
@@ -132,6 +134,8 @@ export class Selection {
     const enters = (folder: string): boolean => this.#filter.enters(folder.slice(root.length));
     const onOddity = (path: string): void => void (isWanted(path) && this.#oddities.add(path));
     for await (const file of this.#store.list(root, { after: last, enters, onOddity })) {
+      if (this.#options.format !== "binary" && OF_HUDI.test(file.path))
+        throw hudiTable(await this.#store.address(file.path));
       // Going on after a path would then lose files, or take them twice.
       if (last !== undefined && comparePaths(file.path, last) <= 0) throw unordered(await this.#store.address(root));
       last = file.path;
@@ -181,6 +185,11 @@ export class Selection {
         : `The file ${address} does not exist. Check the ${this.#options.list ? "list file" : "path"}.`,
     );
   }
+}
+
+function hudiTable(address: string): FerrylineError {
+  const cause = `${address} belongs to a Hudi table, whose files also hold rows that were since changed or deleted`;
+  return new FerrylineError("refused", `${cause}. Name the table's own folder, and set format: hudi.`);
 }
 
 function unordered(address: string): FerrylineError {

@@ -13,7 +13,7 @@ import { mapAhead } from "./concurrently.ts";
 import { Alignment, documentsAmong, profiled, requireHeader } from "./file-columns.ts";
 import { isFolder } from "./folders.ts";
 import { withPartitionColumns } from "./partition-columns.ts";
-import { preloadIfSmall, rowFilesOf, someOf } from "./row-files.ts";
+import { preloadIfSmall, rowFilesOf, someOf, type RowFiles } from "./row-files.ts";
 import { sampleFiles } from "./sample-files.ts";
 import { Selection } from "./selection.ts";
 import { planSplits, type PlanPosition, type SplitDetail } from "./splits.ts";
@@ -22,7 +22,7 @@ import { changedWhileRead } from "./store-errors.ts";
 type Options = Omit<SourceOptions, "link" | "consistency">;
 
 /** Every worker reads this, so a folder's files are named in its splits and not here. */
-interface TableDetail {
+export interface TableDetail {
   first: FileInfo | undefined;
 }
 
@@ -48,7 +48,7 @@ export class FileSource implements Source {
 
   async describe(): Promise<Table<TableDetail>[]> {
     const address = await this.#store.address(this.#path);
-    const { files, hidden } = await rowFilesOf(this.#selection);
+    const { files, hidden } = await this.rowFiles();
     if (files.length === 0) throw await this.#selection.noFiles();
     const { columns, first, notes, isWhole } = await sampleFiles(files, (file, options) =>
       this.#open(address, file, options),
@@ -66,8 +66,8 @@ export class FileSource implements Source {
   }
 
   /** For files whose columns are known, and which may all be empty. */
-  async describeAs(columns: Column[]): Promise<Table> {
-    return this.#tableOf(await this.#store.address(this.#path), (await rowFilesOf(this.#selection)).files, columns);
+  async describeAs(columns: Column[]): Promise<Table<TableDetail>> {
+    return this.#tableOf(await this.#store.address(this.#path), (await this.rowFiles()).files, columns);
   }
 
   async *splits(table: Table, sizing: Sizing, options: { from?: Position }): AsyncIterable<Piece<Split>> {
@@ -80,7 +80,7 @@ export class FileSource implements Source {
       };
       return;
     }
-    const later = isFolder(this.#path) ? (await rowFilesOf(this.#selection, first.path)).files : [];
+    const later = isFolder(this.#path) ? (await this.rowFiles(first.path)).files : [];
     yield* planSplits([first, ...later], from?.start ?? 0, sizing, {
       open: (file) => this.#open(table.address!, file),
       weigh: (file) => estimatedBytesOf(file, this.#options),
@@ -135,6 +135,15 @@ export class FileSource implements Source {
     this.#store.close();
   }
 
+  protected rowFiles(after?: string): Promise<RowFiles> {
+    return rowFilesOf(this.#selection, after);
+  }
+
+  /** A file's rows as the table has them. `name` is its path below the folder. */
+  protected shown(reader: FileReader, name: string): FileReader {
+    return withPartitionColumns(reader, name);
+  }
+
   #tableOf(address: string, files: FileInfo[], columns: Column[]): Table<TableDetail> {
     return {
       name: isFolder(this.#path) ? posix.basename(this.#path || address) : partsOfName(this.#path).stem,
@@ -171,7 +180,7 @@ export class FileSource implements Source {
     const place = address + path.slice(this.#path.length);
     const file: InputFile = { place, size, read: (start, end) => this.#store.read(path, { version, start, end }) };
     const reader = await openFile(preload ? await preloadIfSmall(file) : file, this.#options);
-    return { place, reader: withPartitionColumns(reader, path.slice(this.#path.length)) };
+    return { place, reader: this.shown(reader, path.slice(this.#path.length)) };
   }
 }
 
