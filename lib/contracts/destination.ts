@@ -194,8 +194,11 @@ export interface Destination {
   /** In place of `write`, for a target that has `copy`. Its files show one by one, before `publish`. */
   receive?(load: Load, options: ReceiverOptions): Promise<FileReceiver>;
 
-  /** Work between the last write and publishing, such as building keys. With `from`, the next call need not wait. */
-  settle?(load: Load, deadline: Deadline, sifted?: Sifted): Promise<Step<{ notes?: string[] }>>;
+  /**
+   * Work between the last write and publishing, such as building keys. With `from`, the next call need not wait.
+   * `receipts` are those that won.
+   */
+  settle?(load: Load, deadline: Deadline, sifted?: Sifted, receipts?: Receipt[]): Promise<Step<{ notes?: string[] }>>;
 
   /**
    * After `settle` or `publish` threw a `ConstraintError`: takes the staged rows that break a constraint out of the

@@ -39,9 +39,10 @@ export type LogicalType =
   | { kind: "uuid" }
   /**
    * `text` keeps the document as it is, or with `oneLine` all but its line breaks and the spaces round it. `tree` keeps
-   * one value for each key. `doubles` also rounds long numbers.
+   * one value for each key. `doubles` also rounds long numbers. An `unsorted` tree
+   * keeps its keys in their given order.
    */
-  | { kind: "json"; storage: "text" | "tree" | "doubles"; oneLine?: boolean }
+  | { kind: "json"; storage: "text" | "tree" | "doubles"; oneLine?: boolean; unsorted?: boolean }
   /**
    * The system's own text for a type that has no kind here. With `rounds`, the system may change input in ways that
    * cannot be checked. An array or range has its `element`, where those can be; `microseconds` limits any fraction.
@@ -70,6 +71,11 @@ export interface Column {
   type: LogicalType;
   nullable: boolean;
   untyped?: Untyped;
+  /**
+   * Set where each value has a type but the column has none, so that `type` only covers the values that were seen: all,
+   * if `whole`. Values of unlike types make it text, or JSON. With `exact`, any two native types make it JSON.
+   */
+  observed?: { whole: boolean; exact?: boolean };
   /** Its file declares that it holds nothing but NULLs, so it fits any type that other files give it. */
   onlyNulls?: boolean;
   /** Set on a column that the source computes for the job, from a field's `sql`. */
@@ -88,10 +94,11 @@ export interface Column {
  * - `csv`: RFC 4180 records of canonical text with commas and LF, no header, NULL as nothing and "" as the empty string.
  * - `unchecked-csv`: the same, of two or more columns that are text or within their `InferredColumn.bounds`, but
  *   its destination must check the field counts and the UTF-8.
+ * - `bson`: whole documents, end to end, each with its `_id` and whatever fields it has.
  *
  * When either side throws `data` or `refused` on encoded rows, the engine moves the same rows again as batches.
  */
-export type Encoding = "postgres-binary" | "csv" | "unchecked-csv";
+export type Encoding = "postgres-binary" | "csv" | "unchecked-csv" | "bson";
 
 /** One of the tables that are read as one. */
 export interface Shard {

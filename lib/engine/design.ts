@@ -77,7 +77,7 @@ export async function designFromSample(
     return await designFor(ends, tables, options);
   } catch (error) {
     const mayGrow = tables.some(({ columns }) =>
-      columns.some(({ untyped }) => untyped?.notation.json && !untyped.whole),
+      columns.some(({ untyped, observed }) => (untyped?.notation.json && !untyped.whole) || observed?.whole === false),
     );
     if (error instanceof UnknownColumnError && mayGrow) return undefined;
     throw error;

@@ -19,7 +19,7 @@ export async function expectationsOf(design: Design, index: number): Promise<Exp
  */
 export async function needsProfile(job: Job, design: Design): Promise<boolean> {
   for (const [index, { columns }] of design.tables.entries()) {
-    if (columns.every(({ untyped }) => !untyped || untyped.whole)) continue;
+    if (columns.every(({ untyped, observed }) => (untyped ?? observed)?.whole !== false)) continue;
     if (design.targets[index]!.direct || job.verification) return true;
     const { isWithin } = await import("../inference/profile.ts");
     const expected = await expectationsOf(design, index);

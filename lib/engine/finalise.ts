@@ -40,7 +40,7 @@ export async function finalise(turn: Turn, design: Design, receipts: Receipt[], 
   if ((await call.get()) !== undefined) return sift(turn, design, sifted.rounds, sets, deadline);
   if (!(await fileDirtyRows(turn, design, sets, sifted.rounds, deadline))) return "progress";
   try {
-    return await settleAndPublish(turn, design, sifted, deadline);
+    return await settleAndPublish(turn, design, receipts, sifted, deadline);
   } catch (error) {
     // Otherwise the rows at fault are looked for only now, so that a clean load pays nothing.
     if (!(error instanceof ConstraintError)) throw error;
@@ -49,13 +49,19 @@ export async function finalise(turn: Turn, design: Design, receipts: Receipt[], 
   }
 }
 
-async function settleAndPublish(turn: Turn, design: Design, sifted: Sifted, deadline: Deadline): Promise<Pace> {
+async function settleAndPublish(
+  turn: Turn,
+  design: Design,
+  receipts: Receipt[],
+  sifted: Sifted,
+  deadline: Deadline,
+): Promise<Pace> {
   if (!(await turn.generation.settled.get())) {
     if (design.targets[0]?.copy) await judgeCopy(turn.generation, design, await turn.generation.receipts());
     const destination = await turn.destination();
     // A source that has gone away is no reason to fail now, and its hold ends by itself.
     const release = releaseHolds(turn, turn.generationNumber).catch(() => undefined);
-    const [settled] = await Promise.all([destination.settle?.(turn.load(design), deadline, sifted), release]);
+    const [settled] = await Promise.all([destination.settle?.(turn.load(design), deadline, sifted, receipts), release]);
     if (settled?.done === false) return settled.from === undefined ? "waiting" : "progress";
     await turn.generation.settled.create(settled?.notes ?? []);
   }

@@ -3,13 +3,15 @@ import type { Column, LogicalType } from "../contracts/schema.ts";
 import type { Untyped } from "../contracts/untyped.ts";
 import { mergeProfiles } from "./profile.ts";
 
+const NUMBERS = ["integer", "float", "decimal"];
 const LIKELIHOODS = ["unlikely", "possible", "likely"];
 
 /** For each of `own`, its place among `columns`, or -1. People vary the letter case and the spaces of a header. */
 export function placesAmong(columns: Column[], own: Column[]): number[] {
   const exact = new Map(columns.map(({ name }, index) => [name, index]));
   const places = own.map(({ name }) => exact.get(name) ?? -1);
-  if (!places.includes(-1)) return places;
+  // In documents, names that differ at all are different fields.
+  if (!places.includes(-1) || own[0]!.observed) return places;
   const loosely = (name: string): string => name.normalize().toLowerCase().replaceAll(" ", "_");
   const taken = new Set(places);
   const free = new Map(
@@ -37,6 +39,7 @@ export function unite(columns: Column[], own: Column[], place: string): Column[]
 
 function uniteColumn(a: Column, b: Column, place: string): Column {
   if (a.onlyNulls || b.onlyNulls) return { ...(b.onlyNulls ? a : b), name: a.name, nullable: true };
+  if (a.observed) return uniteObserved(a, b);
   const type = wider(a.type, b.type);
   if (!type) {
     throw new FerrylineError(
@@ -47,6 +50,18 @@ function uniteColumn(a: Column, b: Column, place: string): Column {
   }
   const untyped = a.untyped && b.untyped && uniteUntyped(a.untyped, b.untyped);
   return { ...(type === a.type ? a : { name: a.name }), type, nullable: a.nullable || b.nullable, untyped };
+}
+
+/** See `Column.observed`. */
+function uniteObserved(a: Column, b: Column): Column {
+  if (a.native?.declaration === b.native?.declaration && a.type.kind === b.type.kind) return a;
+  const mixed = { ...a, native: undefined };
+  const kinds = [a.type.kind, b.type.kind];
+  if (a.observed!.exact || kinds.includes("json")) {
+    return { ...mixed, type: { kind: "json", storage: "text" } };
+  }
+  if (!kinds.every((kind) => NUMBERS.includes(kind))) return { ...mixed, type: { kind: "text" } };
+  return { ...mixed, type: wider(a.type, b.type) ?? { kind: "decimal" } };
 }
 
 function uniteUntyped(a: Untyped, b: Untyped): Untyped {
@@ -87,7 +102,9 @@ export function wider(a: LogicalType, b: LogicalType): LogicalType | undefined {
 
 /** Marks columns whose profiles cover every row. */
 export function asWhole(columns: Column[]): Column[] {
-  return columns.map((column) =>
-    column.untyped ? { ...column, untyped: { ...column.untyped, whole: true } } : column,
-  );
+  return columns.map((column) => ({
+    ...column,
+    ...(column.untyped && { untyped: { ...column.untyped, whole: true } }),
+    ...(column.observed && { observed: { ...column.observed, whole: true } }),
+  }));
 }

@@ -48,17 +48,21 @@ export function resolveDatabaseLink(
   const loopback = isLoopback(url.hostname);
   const passwords = password ? [readPassword(key, password, percentDecode)] : [];
   const modes = new Set(options.tls && [options.tls]);
+  let parameters: Link["parameters"];
   for (const parameter of query.split("&").filter(Boolean)) {
     const [name = "", value = ""] = parameter.split(/=(.*)/s);
     if (name === "password") passwords.push(readPassword(key, value, percentDecode));
     else if (/^ssl-?mode$/i.test(name)) modes.add(tlsOfMode(key, value, loopback));
-    else throw unknownParameter(key, name, query);
+    else if (/^(tls|ssl)=(true|false)$/.test(parameter)) modes.add(value === "true" ? "verify" : "off");
+    else if (system.parameters?.includes(name) && /^[\w$-]+$/.test(value))
+      parameters = { ...parameters, [name]: value };
+    else throw unknownParameter(key, name, query, system);
   }
   const { link, typedPassword } = resolveSecrets(key, onePassword(key, passwords, options), options, baseFolder);
   if (modes.size > 1) throw invalid(key, "has a tls option and a URL that disagree. Keep one of them.");
 
   const [tls = loopback && !options.ca ? "off" : "verify"] = modes;
-  const resolved = { url: url.href, ...link, tls, ca: options.ca };
+  const resolved = { url: url.href, ...link, tls, ca: options.ca, parameters };
   return { link: options.auth === "iam" ? withIamLogin(key, resolved) : resolved, typedPassword };
 }
 
@@ -78,10 +82,10 @@ function tlsOfMode(key: string, mode: string, loopback: boolean): Link["tls"] {
   return tls;
 }
 
-function unknownParameter(key: string, name: string, query: string): Error {
+function unknownParameter(key: string, name: string, query: string, { parameters = [] }: System): Error {
   const which = isWord(name) && !/@|password=/.test(query) ? `the URL parameter "${name}"` : "a URL parameter";
   return invalid(
     key,
-    `has ${which} that is not supported. Only sslmode, ssl-mode and password are; write ? and & in a password as %3F and %26.`,
+    `has ${which} that is not supported. Only ${[...parameters, "sslmode"].join(", ")}, ssl-mode and password are; write ? and & in a password as %3F and %26.`,
   );
 }

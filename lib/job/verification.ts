@@ -1,6 +1,6 @@
 import { FerrylineError } from "../contracts/errors.ts";
 import type { Job } from "./job.ts";
-import { isFileLink } from "./link.ts";
+import { isTaken, systemOf } from "./systems/systems.ts";
 import { hasCursor } from "./tables.ts";
 
 export interface VerifyOptions {
@@ -37,7 +37,8 @@ export function verifiesStaged({ destination, verification }: Job): boolean {
 
 /** Whether `consistency: required` can be met, where no snapshot can be shared, by reading the source a second time. */
 export function canReadTwice({ destination, verification }: Job): boolean {
-  return verification !== undefined || (!isFileLink(destination.link) && destination.staging);
+  const system = systemOf(destination.link);
+  return verification !== undefined || (!!system && isTaken(system, "destination", "verify") && destination.staging);
 }
 
 export function noCommonMoment(url: string): FerrylineError {

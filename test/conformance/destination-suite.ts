@@ -26,7 +26,7 @@ export function describeDestination(places: [string, () => Promise<Place>][]) {
       const load = await prepareLoad(place, name, content.columns);
       const receipt = await load.write(0, content.rows);
       expect(receipt.rowsWritten).toBe(content.rows.length);
-      await load.settle();
+      await load.settle([receipt]);
       await load.publish([receipt]);
       await expectContent(place, name, content);
     });
@@ -36,7 +36,7 @@ export function describeDestination(places: [string, () => Promise<Place>][]) {
       const failure = new Error("The source broke.");
       await expect(load.write(0, rows, () => Promise.reject(failure))).rejects.toBe(failure);
       const receipts = [await load.write(0, rows)];
-      await load.settle();
+      await load.settle(receipts);
       await load.publish(receipts);
       await load.discard();
       await expectContent(place, "t", whole);
@@ -51,7 +51,7 @@ export function describeDestination(places: [string, () => Promise<Place>][]) {
       const late = await load.write(0, first);
       const rivals = await Promise.all([0, 1].map(() => load.write(1, second, () => sleep(50))));
       expect([early, late, ...rivals].map(({ rowsWritten }) => rowsWritten)).toEqual([15, 15, 25, 25]);
-      await load.settle();
+      await load.settle([early, rivals[1]!]);
       await load.publish([early, rivals[1]!]);
       await load.discard();
       await expectContent(place, "t", whole);
@@ -63,7 +63,7 @@ export function describeDestination(places: [string, () => Promise<Place>][]) {
       const short = await load.write(0, rows.slice(0, 15), undefined, { end: 15 });
       await load.write(0, rows.toReversed());
       const rest = await load.write(0, rows.slice(15), undefined, { sequence: 1 });
-      await load.settle();
+      await load.settle([short, rest]);
       await load.publish([short, rest]);
       await load.discard();
       await expectContent(place, "t", whole);
@@ -77,8 +77,8 @@ export function describeDestination(places: [string, () => Promise<Place>][]) {
       test("shows nothing before publishing, and each row once however often that runs", async () => {
         const { place, load } = await begin(hard);
         const receipts = [await load.write(0, rows.slice(0, 15)), await load.write(1, rows.slice(15))];
-        await load.settle();
-        await load.settle();
+        await load.settle(receipts);
+        await load.settle(receipts);
         if (!load.direct) expect(await place.get("t")).toBeUndefined();
         await Promise.all([load.publish(receipts), load.publish(receipts)]);
         await load.publish(receipts);
@@ -94,7 +94,7 @@ export function describeDestination(places: [string, () => Promise<Place>][]) {
         await place.put("t", old);
         const load = await prepareLoad(place, "t", columns, hard);
         const receipts = [await load.write(0, rows.slice(15))];
-        await load.settle();
+        await load.settle(receipts);
         if (!load.direct) await expectContent(place, "t", old);
         await Promise.all([load.publish(receipts), load.publish(receipts)]);
         await load.publish(receipts);
@@ -104,7 +104,7 @@ export function describeDestination(places: [string, () => Promise<Place>][]) {
       test("after a withdrawal, lets only a later slot publish, unless it said that it was too late", async () => {
         const { place, load } = await begin(hard);
         const receipts = [await load.write(0, rows)];
-        await load.settle();
+        await load.settle(receipts);
         if (await load.withdraw(1)) {
           await expect(load.publish(receipts, 1)).rejects.toThrow();
           if (!load.direct) expect(await place.get("t")).toBeUndefined();

@@ -57,8 +57,8 @@ export async function prepareLoad(
       return throughJson(await open().write(load, slice, { rows: batches(), reject: noRejects, mandate, tally }));
     },
 
-    async settle(): Promise<void> {
-      while ((await open().settle?.(load, deadline()))?.done === false) await sleep(20);
+    async settle(receipts?: Receipt[]): Promise<void> {
+      while ((await open().settle?.(load, deadline(), undefined, receipts))?.done === false) await sleep(20);
     },
 
     async publish(receipts: Receipt[], slot = 1): Promise<void> {

@@ -32,7 +32,7 @@ export async function endpointOf(link: OpenLink, defaultPort: number): Promise<E
 
 async function tlsOptions(link: OpenLink, host: string): Promise<Endpoint["tls"]> {
   if (link.tls === "unverified") return { rejectUnauthorized: false };
-  const isRds = /\.rds\.(.+\.)?amazonaws\.com(\.cn)?$/.test(host);
+  const isRds = /\.(rds|docdb)\.(.+\.)?amazonaws\.com(\.cn)?$/.test(host);
   return {
     rejectUnauthorized: true,
     ca: link.ca ?? (isRds ? (await import("aws-ssl-profiles")).default.ca : undefined),

@@ -44,7 +44,8 @@ export function spellingOf({ from, to, binary }: ComparedColumn, side: Side): Sp
       return from.kind === "time" || from.kind === "duration" ? { respell: clock } : {};
     case "json": {
       if (to.storage === "text") return to.oneLine ? { respell: onOneLine } : {};
-      const isPrint = side === "destination" || (from.kind === "json" && from.storage !== "text");
+      const isPrint =
+        !to.unsorted && (side === "destination" || (from.kind === "json" && from.storage !== "text" && !from.unsorted));
       const respell: Respell = (bytes, start, end) =>
         isPrint && isCanonicalPrint(bytes, start, end)
           ? end

@@ -27,6 +27,8 @@ export interface System {
   database: "required" | "optional" | "none";
   /** Its connector has never met a real server, which `check` then says. */
   untried?: true;
+  /** The parameters of its URL that become the link's `parameters`. */
+  parameters?: readonly string[];
   /** Besides `LOGIN_OPTIONS`. */
   link?: Role;
   /** Absent where it cannot be read. */
