@@ -15,12 +15,12 @@ export type LogicalType =
   | { kind: "decimal"; precision?: number; scale?: number }
   /** The shortest text that reads back as the same float: `0.1`, `1e+100`. With a scale, the column rounds to it. */
   | { kind: "float"; bits: 32 | 64; scale?: number }
-  /** A `padded` column does not tell trailing spaces from padding. */
-  | { kind: "text"; maxChars?: number; maxBytes?: number; padded?: boolean }
+  /** A `padded` column does not tell trailing spaces from padding. One that is `neverEmpty` stores an empty value as NULL. */
+  | { kind: "text"; maxChars?: number; maxBytes?: number; padded?: boolean; neverEmpty?: boolean }
   /** One of the labels; with `multiple`, several joined by commas in the labels' order. */
   | { kind: "enum"; labels: string[]; multiple?: boolean }
   /** `\x00ff`. A `padded` column fills shorter values up to `maxBytes`. */
-  | { kind: "binary"; maxBytes?: number; padded?: boolean }
+  | { kind: "binary"; maxBytes?: number; padded?: boolean; neverEmpty?: boolean }
   /** `0101`. Exactly `length` bits, or at most that many when `varying`. */
   | { kind: "bits"; length?: number; varying?: boolean }
   /** `2024` */
@@ -61,7 +61,7 @@ export type LogicalType =
     };
 
 /** A change to values that a job may ask for. */
-export type Loss = "zeroDatesToNull" | "stripNul" | "round" | "truncate";
+export type Loss = "zeroDatesToNull" | "stripNul" | "emptyToNull" | "round" | "truncate";
 
 /** How many values each has changed. */
 export type LossCounts = Partial<Record<Loss, number>>;
@@ -126,6 +126,8 @@ export interface Table<Detail = unknown> {
   files?: FileSet;
   /** True when a read fails rather than return anything but what was planned. */
   pinned: boolean;
+  /** True where even one statement does not see the table at one moment. */
+  drifts?: boolean;
   /** True when a success leaves a cursor: see `Source.cursorsAfter`. */
   remembered?: boolean;
   /** The files and folders that are read, where `address` is only the folder that holds them all. */

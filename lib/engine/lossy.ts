@@ -8,7 +8,7 @@ import { looseName } from "../mapping/names.ts";
 import { lossyRuleBetween } from "../rows/convert.ts";
 import { isMoment } from "../rows/types.ts";
 
-const LOSSES: Loss[] = ["zeroDatesToNull", "stripNul", "round", "truncate"];
+const LOSSES: Loss[] = ["zeroDatesToNull", "stripNul", "emptyToNull", "round", "truncate"];
 const MOST_NAMED = 10;
 
 /** `tables` are the mapped ones. */
@@ -52,10 +52,13 @@ function refuseUnknownNames({ lossy = {} }: Job, tables: Table[]): void {
   }
 }
 
-/** A key cannot be NULL, so a zero date in one makes its row dirty. */
+/** A key cannot be NULL, so a zero date or an empty value in one makes its row dirty. */
 function withRoomForNulls(job: Job, table: Table): Table {
   const columns = table.columns.map((column) => {
-    const mayTurnNull = isMoment(column.type) && allowedFor(job, table, column).includes("zeroDatesToNull");
+    const allowed = allowedFor(job, table, column);
+    const mayTurnNull = isMoment(column.type)
+      ? allowed.includes("zeroDatesToNull")
+      : ["text", "enum", "binary"].includes(column.type.kind) && allowed.includes("emptyToNull");
     return mayTurnNull && !table.key.includes(column.name) ? { ...column, nullable: true } : column;
   });
   return { ...table, columns };

@@ -127,5 +127,5 @@ function consistencyAsRead(
   );
   if (databases.size > 1) return "per-split";
   const oneStatement = (design.tables[0]!.shards?.length ?? 1) === 1 && splits.length === 1 && splits[0]!.unbroken;
-  return oneStatement || (hold?.hold && !hold.broken) ? "snapshot" : "per-split";
+  return (oneStatement && !design.tables[0]!.drifts) || (hold?.hold && !hold.broken) ? "snapshot" : "per-split";
 }

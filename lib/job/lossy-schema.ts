@@ -9,6 +9,7 @@ const columns = z.union(
 export const lossySchema = section({
   zeroDatesToNull: optional(columns, "`0000-00-00` becomes NULL. A date that is only partly zero stays as it is."),
   stripNul: optional(columns, "NUL characters are taken out of text and JSON."),
+  emptyToNull: optional(columns, "Empty text and binary values become NULL, in columns that cannot keep them."),
   round: optional(columns, "Numbers and fractions of a second are rounded to what their column holds."),
   truncate: optional(columns, "Text and binary values are cut to their column's length."),
 });

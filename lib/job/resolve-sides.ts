@@ -59,6 +59,9 @@ export async function resolveDestination(
   const system = systemOf(link);
   requireWritable("destination.link", resolved);
   const staging = destination.staging && !system?.destination?.unstaged;
+  const { skipStaging, recreate } = system?.destination?.cannot ?? {};
+  if (skipStaging && !staging) throw invalid("destination.staging", `cannot be false for ${system!.title}. ${skipStaging}`);
+  if (recreate && create === "recreate") throw invalid("destination.create", `cannot be recreate for ${system!.title}. ${recreate}`);
   if (destination.verify && (isFileLink(link) || !staging)) {
     const cause = isFileLink(link)
       ? "files cannot be read until they are published"

@@ -2,6 +2,7 @@ import type { LogicalType } from "../contracts/schema.ts";
 import { fromArrayRule, intoArrayRule, printedArrayRule } from "./array-rules.ts";
 import { binaryRule, bitsRule, booleanRule, fromBooleans, uuidRule } from "./bit-rules.ts";
 import { elementRule, MICROSECONDS_RULE } from "./element-rule.ts";
+import { refusingEmpty } from "./empty-rule.ts";
 import { jsonRule } from "./json-rule.ts";
 import { dollarsRule, fromDollars } from "./money-rules.ts";
 import { decimalRule, floatRule, integerRule, yearRule } from "./number-rules.ts";
@@ -42,11 +43,11 @@ export async function chooseRule(
     case "year":
       return yearRule(from);
     case "text":
-      return textRule(from, to);
+      return refusingEmpty(from, to, textRule(from, to));
     case "enum":
       return enumRule(from, to);
     case "binary":
-      return binaryRule(from, to);
+      return refusingEmpty(from, to, binaryRule(from, to));
     case "uuid":
       return uuidRule(from);
     case "date":

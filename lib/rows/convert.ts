@@ -4,6 +4,7 @@ import type { Column, Loss, LossCounts } from "../contracts/schema.ts";
 import { BatchEdits } from "./batch-edits.ts";
 import { chooseRule } from "./choose-rule.ts";
 import { isSameType, refusal } from "./compatibility.ts";
+import { isEmptyMisfit } from "./empty-rule.ts";
 import type { LossyRule } from "./losses.ts";
 import { isMisfit, preview, type Rule } from "./rule.ts";
 
@@ -93,7 +94,7 @@ function checkColumn(batch: Batch, check: ColumnCheck, edits: BatchEdits, change
       const result = rule.convert(text, made);
       if (isMisfit(result)) {
         const empty = `the empty string is no ${target.type.kind} value, and it is not NULL`;
-        edits.reject(row, source.name, text === "" ? empty : `${preview(text)} ${result.problem}`);
+        edits.reject(row, source.name, text === "" && !isEmptyMisfit(result) ? empty : `${preview(text)} ${result.problem}`);
       } else if (result === null && !target.nullable) {
         edits.reject(row, source.name, `${preview(text)} would become NULL, and the column is NOT NULL`);
       } else if (result !== text) {

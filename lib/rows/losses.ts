@@ -1,6 +1,7 @@
 // The changes that a job's `lossy` section allows. Without it, none of this is loaded.
 import type { LogicalType, Loss } from "../contracts/schema.ts";
 import { chooseRule } from "./choose-rule.ts";
+import { isEmptyMisfit, unkeptEmpty } from "./empty-rule.ts";
 import { rounding, type Nearest } from "./rounding.ts";
 import { isMisfit, withoutTrailing, type Rule } from "./rule.ts";
 import { isMoment } from "./types.ts";
@@ -33,9 +34,9 @@ export async function lossyRule(
   // In a document, a NUL is spelt as an escape.
   const isDocument = from.kind === "json" || to.kind === "json";
   const remedy = exact && (await remedyFor(from, to, exact, allowed, timeZone));
-  const losses = allowed.filter((loss) =>
-    loss === "zeroDatesToNull" ? nullsZeroDates : loss === "stripNul" ? stripsNul : loss === remedy?.loss,
-  );
+  const nullsEmpty = allowed.includes("emptyToNull") && unkeptEmpty(from, to) !== undefined;
+  const applies: Partial<Record<Loss, boolean>> = { zeroDatesToNull: nullsZeroDates, stripNul: stripsNul, emptyToNull: nullsEmpty };
+  const losses = allowed.filter((loss) => applies[loss] ?? loss === remedy?.loss);
   if (losses.length === 0) return undefined;
 
   return {
@@ -52,7 +53,11 @@ export async function lossyRule(
         return null;
       }
       const result = exact?.convert(text) ?? text;
-      if (!isMisfit(result) || !remedy) return result;
+      if (nullsEmpty && isEmptyMisfit(result)) {
+        made.add("emptyToNull");
+        return null;
+      }
+      if (!isMisfit(result) || isEmptyMisfit(result) || !remedy) return result;
       made.add(remedy.loss);
       return remedy.nearest(text);
     },

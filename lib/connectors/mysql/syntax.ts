@@ -1,4 +1,5 @@
 import type { Syntax } from "../sql/dialect.ts";
+import { compareInTurn } from "../sql/idioms.ts";
 
 /** Two minus signs begin one only before an ASCII space or control. NUL stands for a variable. */
 const COMMENT = /(?:--(?![\0!-~\x80-\uffff])|#)[^\n]*|\/\*[^]*?(?:\*\/|$)/;
@@ -27,14 +28,7 @@ export const syntax: Syntax = {
   },
   // IS NULL also matches a zero date.
   isNull: (expression) => `${expression} <=> NULL`,
-  // A comparison of rows would not use the index.
-  compare: (columns, operator, literals) =>
-    columns.reduceRight((rest, column, index) => {
-      const value = literals[index]!;
-      return rest
-        ? `(${column} ${operator[0]} ${value} OR (${column} = ${value} AND ${rest}))`
-        : `${column} ${operator} ${value}`;
-    }, ""),
+  compare: compareInTurn,
   setTimeZone: (zone) => `SET time_zone = ${zoneLiteral(zone)}`,
   quotedAt(sql, at) {
     QUOTED.lastIndex = at;

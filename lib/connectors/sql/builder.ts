@@ -103,6 +103,8 @@ export interface Rename {
 export interface Builder {
   /** Whether statements that make or change tables can be part of a transaction. */
   readonly transactionalDdl: boolean;
+  /** Set where no statement renames several tables. `rename` then gets one table at a time, which replaces none. */
+  readonly renamesSingly?: boolean;
   /** What follows the columns in `CREATE TABLE`, so that the table is transactional. */
   readonly tableOptions: string;
 

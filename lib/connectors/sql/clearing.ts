@@ -3,6 +3,8 @@ import type { Referrer } from "./constraints.ts";
 import type { SqlTarget } from "./design.ts";
 import type { Syntax, TableName, Writer } from "./dialect.ts";
 import { inZone, requireNoRows } from "./existing-tables.ts";
+import { hasRows } from "./existing-target.ts";
+import { withinZone } from "./idioms.ts";
 import { ALWAYS, among, keysOf, outlasts } from "./key-sets.ts";
 import { qualified, rowsOf } from "./names.ts";
 import type { Action } from "./perform.ts";
@@ -20,7 +22,7 @@ function childsClear({ child, root }: Referrer, targets: SqlTarget[]): string | 
 function isStranded(syntax: Syntax, { detail }: SqlTarget, key: Referrer, clear: string | undefined): string {
   const names = (some: string[]): string[] => some.map((name) => syntax.name(name));
   const cleared = keysOf(names(key.parentColumns), rowsOf(syntax, detail.table), detail.clear);
-  return `${outlasts(clear)} AND ${among(names(key.columns), cleared)}`;
+  return `${outlasts(syntax, clear)} AND ${among(names(key.columns), cleared)}`;
 }
 
 /** A clear may cascade only into rows that the job clears too. */
@@ -34,14 +36,8 @@ export async function refuseCascades(
     for (const key of await writer.constraints.referrers(target.detail.table)) {
       const clear = childsClear(key, targets);
       if (!key.cascades || clear === ALWAYS) continue;
-      if (clear) {
-        await writer.execute(syntax.setTimeZone(timeZone));
-        const stranded = await writer.query(
-          `SELECT 1 FROM ${qualified(syntax, key.child)} WHERE ${isStranded(syntax, target, key, clear)} LIMIT 1`,
-        );
-        await writer.execute(syntax.setTimeZone("UTC"));
-        if (stranded.length === 0) continue;
-      }
+      const strands = (): Promise<boolean> => hasRows(writer, syntax, key.child, isStranded(syntax, target, key, clear));
+      if (clear && !(await withinZone(writer, syntax, timeZone, strands))) continue;
       throw new FerrylineError(
         "refused",
         `${target.name} cannot be cleared safely: the foreign key ${key.name} would delete or change rows of ${key.child.name}. ` +
@@ -65,7 +61,7 @@ async function clearGroup(area: WorkArea, targets: SqlTarget[], cyclic: boolean)
   const { syntax } = area;
   const { constraints } = area.writer;
   const { cycles } = constraints;
-  const unchecked = cyclic && "suspend" in cycles;
+  const unchecked = cyclic && cycles && "suspend" in cycles;
   const [before, deletes, after]: [Action[], Action[], Action[]] = [[], [], []];
   for (const target of targets) {
     const { table, clear } = target.detail;
@@ -84,7 +80,7 @@ async function clearGroup(area: WorkArea, targets: SqlTarget[], cyclic: boolean)
     }
   }
   if (unchecked) return [...before, { sql: cycles.suspend }, ...deletes, { sql: cycles.restore }, ...after];
-  if (deletes.length === 1 || "suspend" in cycles) return [...before, ...deletes, ...after];
+  if (deletes.length === 1 || !cycles || "suspend" in cycles) return [...before, ...deletes, ...after];
   const statements = deletes.map(({ sql }) => sql);
   return [...before, { sql: cycles.together(statements, () => ALWAYS) }, ...after];
 }

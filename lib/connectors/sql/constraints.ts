@@ -59,6 +59,8 @@ export interface RowMove {
   /** The table, with its list of columns: `columns`, one for each of `labels`, and the rank. */
   into: string;
   columns: string;
+  /** Those columns one by one. */
+  names: string[];
   labels: string;
   condition: string;
   /** Rows are ranked from 1 among those that agree in `keys`. `moved` finds the same rows again, more cheaply. */
@@ -67,7 +69,8 @@ export interface RowMove {
 
 /** What a dialect knows about the constraints of existing tables. */
 export interface Constraints {
-  readonly cycles: Cycles;
+  /** Absent where keys are checked after each statement, and none can write two tables. Such a load is refused. */
+  readonly cycles?: Cycles;
   foreignKeys(table: TableName): Promise<ForeignKey[]>;
   referrers(table: TableName): Promise<Referrer[]>;
   rowRules(table: TableName): Promise<RowRules>;

@@ -4,8 +4,9 @@ import type { Job } from "../../job/job.ts";
 import { fieldKey } from "../../job/resolve-mapping.ts";
 import { tableJob } from "../../job/tables.ts";
 import { privacyOf } from "../../mapping/private-columns.ts";
-import type { Dialect, Reader, Relation, Syntax, TableName } from "./dialect.ts";
+import type { Reader, ReadingDialect, Relation, Syntax, TableName } from "./dialect.ts";
 import { SqlError } from "./errors.ts";
+import { idiomsOf } from "./idioms.ts";
 import type { Watermark } from "./increments.ts";
 import { findRelation, parseTableName, rowsOf, withoutHeirs } from "./names.ts";
 import { matching, missingTable } from "./select-tables.ts";
@@ -33,17 +34,17 @@ export interface SourceDetail {
 
 export type SqlTable = Table<SourceDetail>;
 
-export async function describeSource(reader: Reader, dialect: Dialect, job: Job): Promise<SqlTable[]> {
+export async function describeSource(reader: Reader, dialect: ReadingDialect, job: Job): Promise<SqlTable[]> {
   const { table, query, link } = job.source;
   if (query) {
     const sql = renderSql(query, dialect.syntax, "source.query");
-    const from = `(${sql}) AS ${dialect.syntax.name("query")}`;
+    const from = `(${sql}) ${dialect.syntax.name("query")}`;
     const columns = await reader.queryColumns(from);
     return [await describeTable(reader, dialect, job, { name: job.name, columns, from, query: sql })];
   }
 
-  const describeRelation = (relation: Relation): Promise<SqlTable> => {
-    const from = rowsOf(dialect.syntax, relation);
+  const describeRelation = async (relation: Relation): Promise<SqlTable> => {
+    const from = (await reader.partOf?.(relation, job)) ?? rowsOf(dialect.syntax, relation);
     return describeTable(reader, dialect, tableJob(job, relation), { ...relation, from, relation });
   };
   if (table !== undefined) {
@@ -71,7 +72,7 @@ interface Subject {
 
 export async function describeTable(
   reader: Reader,
-  { syntax, family }: Dialect,
+  { syntax, family }: ReadingDialect,
   job: Job,
   subject: Subject,
 ): Promise<SqlTable> {
@@ -85,7 +86,8 @@ export async function describeTable(
   refuseUnnamed(name, columns);
   const where = whereOf(job, syntax, name);
   // A mistake in the condition, or a missing permission, should show before anything is made.
-  await reader.query(`SELECT * FROM ${from} WHERE ${where ?? "1 = 1"} LIMIT 0`);
+  const idioms = idiomsOf(syntax);
+  await reader.query(idioms.few({ list: "*", from, where: where ?? "1 = 1", rows: 0 }));
 
   const computed = await computedColumns(reader, syntax, job, subject);
   columns.push(...computed.map(({ column }) => column));
@@ -94,7 +96,7 @@ export async function describeTable(
   let size = relation?.size;
   const guessedRowBytes = columns.length * GUESSED_BYTES_PER_COLUMN;
   if (ranges && !ranges.isKey && !size?.exact) {
-    const rows = Number((await reader.query(`SELECT count(*) FROM ${from} WHERE ${where ?? "1 = 1"}`))[0]![0]);
+    const rows = Number((await reader.query(`SELECT ${idioms.countAll} FROM ${from} WHERE ${where ?? "1 = 1"}`))[0]![0]);
     size = { rows, bytes: Math.max(size?.bytes ?? 0, rows * guessedRowBytes), exact: true };
   }
   const rowBytes = size && size.rows > 0 ? Math.max(size.bytes / size.rows, 1) : guessedRowBytes;
@@ -109,6 +111,7 @@ export async function describeTable(
     pinned: false,
     encodings: reader.encodings(columns),
     notes: [],
+    ...reader.admit?.({ name, columns }, job),
     detail: {
       from,
       stored: relation && { schema: relation.schema, name: relation.name },
@@ -148,7 +151,7 @@ async function computedColumns(
     const sql = `(${renderSql(field.sql, syntax, key)})`;
     // In a condition, the server refuses what would change the number of rows, such as an aggregate.
     const [column] = await reader
-      .queryColumns(`(SELECT ${sql} AS computed FROM ${from} WHERE ${sql} IS NULL) AS field`)
+      .queryColumns(`(SELECT ${sql} AS computed FROM ${from} WHERE ${sql} IS NULL) field`)
       .catch((cause: unknown) => {
         if (!(cause instanceof SqlError) || cause.kind !== "refused") throw cause;
         const message = `${key} cannot be computed for each row of ${name}: ${cause.complaint.reason}`;

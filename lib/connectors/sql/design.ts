@@ -12,7 +12,9 @@ import type { ModeDetail } from "./merging.ts";
 import { existingTableMode, newTableMode, refuseLinkedDirect, withJobsKey } from "./mode-design.ts";
 import { addCounters, newTargets } from "./new-target.ts";
 import { placesOf, type Place } from "./places.ts";
+import { refuseCycles } from "./table-order.ts";
 import { scriptsOf } from "./user-sql.ts";
+import { WorkArea } from "./work-area.ts";
 
 export interface TargetDetail extends ModeDetail {
   table: TableName;
@@ -71,6 +73,7 @@ export async function designTargets(
   }
   await refuseCascades(writer, dialect.syntax, targets, job.timeZone);
   await refuseLinkedDirect(writer, targets);
+  if (!writer.constraints.cycles) await refuseCycles(new WorkArea(writer, dialect.syntax, { runId: "", generation: 0, targets }));
   // A mistake there should show before any row moves.
   scriptsOf(writer, dialect.syntax, job, "after");
   return targets;

@@ -4,8 +4,10 @@ import type { Column, Encoding, LogicalType, Table } from "../../contracts/schem
 import type { InferredColumn } from "../../contracts/untyped.ts";
 import type { Hold, ReadOptions } from "../../contracts/source.ts";
 import type { Structure } from "../../contracts/structure.ts";
+import type { Job } from "../../job/job.ts";
 import type { Builder, Subject } from "./builder.ts";
 import type { Constraints } from "./constraints.ts";
+import type { Idioms } from "./idioms.ts";
 import type { CursorSql } from "./increments.ts";
 import type { Merging } from "./merging.ts";
 import type { Apart } from "./user-sql.ts";
@@ -26,6 +28,8 @@ export interface RelationColumn extends Column {
   hasDefault: boolean;
   /** That value comes from a sequence or AUTO_INCREMENT. */
   counts: boolean;
+  /** An insert may write it only by way of `Writer.overriding`. */
+  guarded?: boolean;
 }
 
 /** A table or view, as the catalogue has it. */
@@ -58,6 +62,8 @@ export interface Syntax {
   quotedAt(sql: string, at: number): string | undefined;
   /** Whether a backslash is an escape in the string that begins like this; undefined when it is no plain string. */
   backslashEscapes(opening: string): boolean | undefined;
+  /** Absent where they are `USUAL_IDIOMS`. */
+  idioms?: Idioms;
 }
 
 /** One connection, with every setting pinned that could change a value. Its errors are `SqlError`s. */
@@ -95,9 +101,15 @@ export interface Reader extends Session {
   structure(subjects: Subject[], whole: boolean): Promise<Structure>;
   queryColumns(from: string): Promise<Column[]>;
   encodings(columns: Column[]): Encoding[];
+  /** Refuses what cannot be read exactly, or as the job asks. Answers what the table's description must add. */
+  admit?(table: Pick<Table, "name" | "columns">, job: Job): Pick<Table, "notes" | "drifts">;
+  /** What to select from, where the system's own options choose some of a table's rows. */
+  partOf?(relation: Relation, job: Job): Promise<string | undefined>;
   canSplitOn(type: LogicalType): boolean;
   /** Everything selected after this sees one moment: the hold's, or else the present. */
   begin(hold: Hold | undefined): Promise<void>;
+  /** Undoes `begin`, where a commit does not. */
+  end?(): Promise<void>;
   /** Ends only when it gave every row. Leaving it early spoils the session. */
   select(selection: Selection, form: Pick<ReadOptions, "encoding" | "spell">): AsyncIterable<Rows>;
   snapshots?: {
@@ -152,6 +164,10 @@ export interface Writer extends Session, Builder {
   /** Undefined for a statement that can be part of a transaction. It is given in lower case, with nothing quoted. */
   apart(keywords: string): Apart | undefined;
   insertFrom(target: string, columns: string, work: string): string;
+  /** Lets a statement insert into the table's `guarded` column. */
+  overriding?(table: string, statement: string): string;
+  /** Refuses the columns of an existing table that no load can write exactly. */
+  refuseUnloadable?(relation: Relation, loaded: string[]): void;
 
   /** Answers the server's count. Throws an error with the condition `bad-rows` if any value would not arrive as it is. */
   load(
@@ -186,14 +202,17 @@ export interface Explainer {
   limits(from: Column, to: Column): string[];
 }
 
-export interface Dialect {
+export interface ReadingDialect {
   family: string;
+  syntax: Syntax;
+  openReader(link: OpenLink, timeZone: string): Promise<Reader>;
+}
+
+export interface Dialect extends ReadingDialect {
   /** Whether a database has many schemas, so that tables from the same family keep their own. */
   keepsSchemas: boolean;
   /** Whether a decimal with no precision keeps each value's own decimal places. */
   keepsScale?: boolean;
-  syntax: Syntax;
-  openReader(link: OpenLink, timeZone: string): Promise<Reader>;
   openWriter(link: OpenLink): Promise<Writer>;
   explainer(): Promise<Explainer>;
 }

@@ -17,11 +17,11 @@ export async function mergeDirectly(
   input: SliceInput,
 ): Promise<{ rowsWritten: number; rowsSkipped: number }> {
   const { writer, syntax } = area;
-  const { scratch } = writer.merging;
+  const scratch = writer.merging.scratch!;
   const name = { schema: scratch.schema ?? target.detail.table.schema, name: `${area.prefix}_scratch` };
   const table = qualified(syntax, name);
   try {
-    for (const sql of scratch.create(writer.createWorkTable(name, stagedColumns(writer, target))))
+    for (const sql of scratch.create(writer.createWorkTable(name, stagedColumns(area, target))))
       await writer.execute(sql);
   } catch (cause) {
     if (conditionOf(cause) !== "denied") throw cause;
@@ -29,7 +29,7 @@ export async function mergeDirectly(
     throw new FerrylineError("refused", `${(cause as Error).message}. ${fix}`, { cause });
   }
 
-  const stage = await stagingLoader(writer, table, target, slice);
+  const stage = await stagingLoader(area, table, target, slice);
   let [rowsWritten, lastWritten] = [0, 0];
   const load: LoadRows = async (rows) => {
     const staged = await stage(rows);
@@ -48,9 +48,9 @@ async function mergeChunk(area: WorkArea, target: SqlTarget, scratch: string): P
   const merge = target.detail.merge!;
   const keys = merge.key.map((name) => syntax.name(name));
   const all = ranked(area, target, nameList(syntax, loadedNames(target)), scratch, keys);
-  const winners = `(SELECT * FROM (${all}) AS _fl_ranked WHERE _fl_rank = 1)`;
+  const winners = `(SELECT * FROM (${all}) fl__ranked WHERE fl__rank = 1)`;
   const count = async (where: string): Promise<number> =>
-    Number((await writer.query(`SELECT count(*) FROM ${winners} AS _fl_winners WHERE ${where}`))[0]![0]);
+    Number((await writer.query(`SELECT count(*) FROM ${winners} fl__winners WHERE ${where}`))[0]![0]);
 
   for (const { condition, reason, columns } of forbiddenChanges(area, target, true)) {
     if ((await count(condition)) > 0)

@@ -81,9 +81,9 @@ async function write(area: WorkArea, slice: Slice, input: SliceInput, fences: Ac
   const { writer } = area;
   const target = area.targets[slice.table]!;
   const table = qualified(area.syntax, target.detail.table);
-  for (const sql of writer.merging.direct.before) await writer.execute(sql);
+  for (const sql of writer.merging.direct!.before) await writer.execute(sql);
   return writeOnce(area, slice, input, async () => {
-    for (const sql of writer.merging.direct.within) await writer.execute(sql);
+    for (const sql of writer.merging.direct!.within) await writer.execute(sql);
     const counts = target.detail.merge
       ? await mergeDirectly(area, target, slice, input)
       : {

@@ -30,7 +30,7 @@ export function requireNoRows({ control }: WorkArea, table: string, condition: s
 }
 
 /** A job's `clear.where` is meant in its own time zone. */
-export function inZone({ syntax }: WorkArea, timeZone: string, actions: Action[]): Action[] {
-  if (timeZone === "UTC" || actions.length === 0) return actions;
+export function inZone({ syntax, idioms }: WorkArea, timeZone: string, actions: Action[]): Action[] {
+  if (timeZone === "UTC" || actions.length === 0 || !idioms.hasTimeZone) return actions;
   return [{ sql: syntax.setTimeZone(timeZone) }, ...actions, { sql: syntax.setTimeZone("UTC") }];
 }

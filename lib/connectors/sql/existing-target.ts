@@ -3,13 +3,15 @@ import type { Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
 import type { SqlTarget } from "./design.ts";
 import type { Dialect, Relation, Syntax, TableName, Writer } from "./dialect.ts";
-import { ALWAYS } from "./key-sets.ts";
+import { idiomsOf, withinZone } from "./idioms.ts";
+import { ALWAYS, outlasts } from "./key-sets.ts";
 import { matchColumns, refuseIncompatible } from "./match-columns.ts";
 import { rowsOf } from "./names.ts";
 import { renderSql } from "./template.ts";
 
 export async function hasRows(writer: Writer, syntax: Syntax, table: TableName, condition = ALWAYS): Promise<boolean> {
-  return (await writer.query(`SELECT 1 FROM ${rowsOf(syntax, table)} WHERE ${condition} LIMIT 1`)).length > 0;
+  const first = idiomsOf(syntax).few({ list: "1", from: rowsOf(syntax, table), where: condition, rows: 1 });
+  return (await writer.query(first)).length > 0;
 }
 
 export async function existingTarget(
@@ -42,8 +44,7 @@ export async function existingTarget(
   if (hazard) throw new FerrylineError("refused", `${name} cannot be cleared safely: ${hazard}`);
   const condition = clear === "all" ? ALWAYS : `(${renderSql(clear.where, syntax, "destination.clear.where")})`;
   // A mistake in the condition, or a zone that the server does not know, should show before any row moves.
-  if (clear !== "all") await writer.execute(syntax.setTimeZone(job.timeZone));
-  const keepsRows = clear !== "all" && (await hasRows(writer, syntax, table, `${condition} IS NOT TRUE`));
-  if (clear !== "all") await writer.execute(syntax.setTimeZone("UTC"));
+  const keeps = (): Promise<boolean> => hasRows(writer, syntax, table, outlasts(syntax, condition));
+  const keepsRows = clear !== "all" && (await withinZone(writer, syntax, job.timeZone, keeps));
   return { ...target, wipes: isFilled && !keepsRows, clears: isFilled, detail: { table, additions, clear: condition } };
 }

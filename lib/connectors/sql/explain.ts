@@ -16,6 +16,9 @@ import { scriptsOf, type Script } from "./user-sql.ts";
 import { WorkArea } from "./work-area.ts";
 
 const NAMES_SHOWN = 5;
+const COLUMNS_APART = "New columns are added first, in a commit of their own, and stay if publishing then fails.";
+const ONE_BY_ONE =
+  "Several commits: one transaction publishes the existing tables, and then each new table shows whole, by a rename of its own. Once begun, it rolls forward.";
 const STAGE = "create, fill and drop tables in";
 
 export async function explainLoad(
@@ -83,14 +86,15 @@ function atomicity(area: WorkArea, addsColumnsApart: boolean): string[] {
   if (area.targets.some(({ direct }) => direct)) return [WITHOUT_STAGING];
   const renames = renamesOf(area);
   const renamesApart = !renames.transactional && renames.statements.length > 0;
+  const columns = addsColumnsApart ? [COLUMNS_APART] : [];
   const hasExisting = area.targets.some(({ detail }) => !detail.definition);
+  if (renamesApart && area.writer.renamesSingly && area.targets.length > 1) return [ONE_BY_ONE, ...columns];
   const whole = !renamesApart
     ? "All or nothing: one transaction publishes every table."
     : hasExisting
       ? "Two commits: one transaction publishes the existing tables, and then one rename shows all the new ones. Once begun, it rolls forward."
       : "All or nothing: one rename shows every table. Once publishing has begun, it rolls forward.";
-  const columns = "New columns are added first, in a commit of their own, and stay if publishing then fails.";
-  return addsColumnsApart ? [whole, columns] : [whole];
+  return [whole, ...columns];
 }
 
 /** One finding for each privilege and answer, however many tables there are. */

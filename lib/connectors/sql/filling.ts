@@ -25,7 +25,7 @@ export function filling(area: WorkArea, group: Linked[], staged: number[]): Acti
   const settings = group.some(({ target }) => target.detail.merge) ? area.writer.merging.beforeMerging : [];
   const guards = [...settings.map((sql) => ({ sql })), ...fills.flatMap((fill) => fill.guards)];
   const oneByOne = fills.flatMap((fill) => counted(area, fill));
-  if (!isCycle(group)) return [...guards, ...oneByOne];
+  if (!isCycle(group) || !cycles) return [...guards, ...oneByOne];
   if ("suspend" in cycles) {
     const proofs = group.flatMap((linked) => keyProofs(area, linked));
     return [...guards, { sql: cycles.suspend }, ...oneByOne, { sql: cycles.restore }, ...proofs];
@@ -71,7 +71,7 @@ function counted(area: WorkArea, fill: Fill): Action[] {
 
 async function shortfall(area: WorkArea, fills: Fill[], matched?: number): Promise<Error> {
   for (const { target, rows } of fills) {
-    const [row] = await area.writer.query(`SELECT count(*) FROM ${workOf(area, target)}`);
+    const [row] = await area.writer.query(`SELECT ${area.idioms.countAll} FROM ${workOf(area, target)}`);
     if (Number(row![0]) !== rows) return stagedWorkLost();
   }
   const names = fills.map(({ target }) => target.name).join(", ");

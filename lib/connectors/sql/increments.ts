@@ -7,6 +7,7 @@ import { matchName } from "../../mapping/names.ts";
 import { privacyOf } from "../../mapping/private-columns.ts";
 import type { SqlTable } from "./describe.ts";
 import type { Reader, Syntax } from "./dialect.ts";
+import { idiomsOf } from "./idioms.ts";
 import { digest } from "./work-area.ts";
 
 /** A row is stamped before its transaction commits. By default, transactions may take this long. */
@@ -104,7 +105,7 @@ async function increment(subject: Subject, known: Map<string, string | null>): P
   const name = syntax.name(column.name);
   const select = async (what: string, ...conditions: (string | undefined)[]): Promise<string | null> =>
     (await reader.query(`SELECT ${what} FROM ${from} WHERE ${all(where, ...conditions)}`))[0]![0] ?? null;
-  const greatest = (condition?: string): Promise<string | null> => select(`max(${name})`, condition);
+  const greatest = (condition?: string): Promise<string | null> => select(idiomsOf(syntax).spelt(column, `max(${name})`), condition);
   const compared = (operator: string, value: string | null): string =>
     value === null ? "1 = 0" : `${name} ${operator} ${syntax.literal(column.type, value)}`;
 
@@ -149,10 +150,11 @@ function lowerBound({ reader, syntax, job, column }: Subject, watermark: string)
 }
 
 /** A few new rows in a huge table would otherwise cost a query for each of its ranges. */
-async function sized({ reader, job }: Subject, table: SqlTable): Promise<SqlTable> {
+async function sized({ reader, syntax, job }: Subject, table: SqlTable): Promise<SqlTable> {
   const { from, where, rowBytes } = table.detail;
   const most = Math.ceil((job.splitBytes * SMALL_SHARE) / rowBytes);
-  const [row] = await reader.query(`SELECT count(*) FROM (SELECT 1 FROM ${from} WHERE ${where} LIMIT ${most}) AS few`);
+  const few = idiomsOf(syntax).few({ list: "1 AS one", from, where, rows: most });
+  const [row] = await reader.query(`SELECT count(*) FROM (${few}) few`);
   const rows = Number(row![0]);
   if (rows === most) return table;
   const detail = { ...table.detail, measured: true, ranges: undefined, pages: undefined };

@@ -14,18 +14,24 @@ export function overwrites({ updates, resets }: Merge): boolean {
 /** Whether a staged row's key is in the table. Before the table is cleared, pass its `clear`. */
 export function isTaken({ syntax }: WorkArea, { detail }: SqlTarget, clear?: string): string {
   const keys = detail.merge!.key.map((name) => syntax.name(name));
-  return among(keys, keysOf(keys, rowsOf(syntax, detail.table), outlasts(clear)));
+  return among(keys, keysOf(keys, rowsOf(syntax, detail.table), outlasts(syntax, clear)));
 }
 
-export function insertAll({ writer, syntax }: WorkArea, target: SqlTarget, from: string): string {
-  return writer.insertFrom(qualified(syntax, target.detail.table), nameList(syntax, loadedNames(target)), from);
+export function insertAll(area: WorkArea, target: SqlTarget, from: string): string {
+  const { writer, syntax } = area;
+  const table = qualified(syntax, target.detail.table);
+  return inserting(area, target, writer.insertFrom(table, nameList(syntax, loadedNames(target)), from));
+}
+
+function inserting({ writer, syntax }: WorkArea, { detail }: SqlTarget, statement: string): string {
+  return detail.overrides ? writer.overriding!(qualified(syntax, detail.table), statement) : statement;
 }
 
 /** For rows with one of each key. Between them the statements count each row that they wrote, once. */
 export function mergeStatements(area: WorkArea, target: SqlTarget, from: string, mayBeOne = false): string[] {
   const { writer, syntax } = area;
   const merge = target.detail.merge!;
-  const insert = insertAll(area, target, `${from} AS ${NEW} WHERE NOT ${isTaken(area, target)}`);
+  const insert = insertAll(area, target, `${from} ${NEW} WHERE NOT ${isTaken(area, target)}`);
   if (!overwrites(merge)) return [insert];
   const table = rowsOf(syntax, target.detail.table);
   const staged = (name: string): string => `${NEW}.${syntax.name(name)}`;
@@ -34,14 +40,14 @@ export function mergeStatements(area: WorkArea, target: SqlTarget, from: string,
     ...merge.updates.map((name): [string, string] => [syntax.name(name), staged(name)]),
     ...merge.resets.map((name): [string, string] => [syntax.name(name), "DEFAULT"]),
   ];
-  if (!mayBeOne || !merge.standard) return [writer.merging.update(table, from, match, assignments), insert];
+  if (writer.merging.update && !(mayBeOne && merge.standard)) return [writer.merging.update(table, from, match, assignments), insert];
   const loaded = loadedNames(target);
-  return [
-    `MERGE INTO ${table} AS ${OLD} USING ${from} AS ${NEW} ON ${match} ` +
+  const statement =
+    `MERGE INTO ${table} ${OLD} USING ${from} ${NEW} ON (${match}) ` +
       `WHEN MATCHED THEN UPDATE SET ${assignments.map((pair) => pair.join(" = ")).join(", ")} ` +
       `WHEN NOT MATCHED THEN INSERT (${nameList(syntax, loaded)}) ${writer.merging.standard!.overriding} ` +
-      `VALUES (${loaded.map(staged).join(", ")})`,
-  ];
+      `VALUES (${loaded.map(staged).join(", ")})`;
+  return [inserting(area, target, statement)];
 }
 
 /**
@@ -53,7 +59,7 @@ export function forbiddenChanges(area: WorkArea, target: SqlTarget, isCleared: b
   const { merge, table } = target.detail;
   if (!merge) return [];
   const names = (some: string[]): string[] => some.map((name) => syntax.name(name));
-  const left = (each: SqlTarget | undefined): string => outlasts(isCleared ? undefined : each?.detail.clear);
+  const left = (each: SqlTarget | undefined): string => outlasts(syntax, isCleared ? undefined : each?.detail.clear);
   const keys = names(merge.key);
   const changes = (columns: string[], where: string): string => {
     const both = [...keys, ...names(columns).map((name) => writer.merging.exact(name))];

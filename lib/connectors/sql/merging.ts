@@ -1,8 +1,9 @@
+import type { Column } from "../../contracts/schema.ts";
 import type { Referrer } from "./constraints.ts";
 import type { TableName } from "./dialect.ts";
 
 /** In a merge's SQL, the table's row and the staged one. */
-export const [OLD, NEW] = ["_fl_old", "_fl_new"];
+export const [OLD, NEW] = ["fl__old", "fl__new"];
 
 /** How staged rows meet those that have their key. Plain JSON. */
 export interface Merge {
@@ -37,6 +38,8 @@ export interface ModeDetail {
   collations?: (string | undefined)[];
   /** An existing table's, where the load writes all of it. */
   loadedKey?: string[];
+  /** The load writes a column that is `guarded`. */
+  overrides?: boolean;
 }
 
 export interface ColumnTraits {
@@ -50,8 +53,8 @@ export interface ColumnTraits {
 /** The SQL that differs between systems when rows are merged. */
 export interface Merging {
   traits?(table: TableName): Promise<ColumnTraits[]>;
-  /** Changes the rows of `table`, as `OLD`, that match one of `from`, as `NEW`. Counts those that matched. */
-  update(table: string, from: string, match: string, assignments: [column: string, value: string][]): string;
+  /** Changes the rows of `table`, as `OLD`, that match one of `from`, as `NEW`. Counts those that matched. Absent where `standard` always does. */
+  update?(table: string, from: string, match: string, assignments: [column: string, value: string][]): string;
   /** Where the system has the standard `MERGE`, which reads the staged rows only once. */
   standard?: {
     allows(table: TableName): Promise<boolean>;
@@ -62,16 +65,16 @@ export interface Merging {
   deleteStaged(work: string, condition: string): string;
   /** A value that is equal only for the same bytes, whatever the collation. */
   exact(expression: string): string;
-  /** A value to sort by that differs wherever the columns do. */
-  fingerprint(columns: string[]): string;
+  /** One or more values to sort by, which differ wherever the columns do. */
+  fingerprint(names: string[], columns: Column[]): string | string[];
   /** Statements, for a transaction, that prepare for grouping and joining a work table by these columns. */
   beforeGrouping(work: string, columns: string): string[];
   /** Statements for the transaction that merges whole work tables. */
   beforeMerging: string[];
   /** Where the server numbers staged rows itself: the declarations that do so, and what tells it the slice. */
   numbering?: { slice: string; row: string; begin(slice: number): string };
-  /** A table that only this transaction sees, through which `staging: false` merges. */
-  scratch: {
+  /** A table that only this transaction sees, through which `staging: false` merges. Like `direct`, absent where the system refuses that. */
+  scratch?: {
     /** Where the system keeps such tables apart. */
     schema?: string;
     /** Given the statement that would create it as a staging table. */
@@ -80,5 +83,5 @@ export interface Merging {
     drop(name: string): string;
   };
   /** For a slice that writes to the table itself: statements to run before its transaction, and at its start. */
-  direct: { before: string[]; within: string[] };
+  direct?: { before: string[]; within: string[] };
 }

@@ -40,7 +40,9 @@ export async function existingTableMode(
   const staging = job.destination.staging || (!!source.whole && !(await hasRows(writer, syntax, relation)));
   const loaded = loadedNames(plain);
   const loadedKey = relation.key.every((name) => loaded.includes(name)) ? relation.key : [];
-  let target: SqlTarget = { ...plain, detail: { ...plain.detail, loadedKey } };
+  writer.refuseUnloadable?.(relation, loaded);
+  const overrides = relation.columns.some(({ name, guarded }) => guarded && loaded.includes(name)) || undefined;
+  let target: SqlTarget = { ...plain, detail: { ...plain.detail, loadedKey, overrides } };
 
   if (staging ? choosesWinners(job) : onConflict !== "dirty") {
     const traits = (await writer.merging.traits?.(relation)) ?? [];

@@ -23,7 +23,11 @@ export function settleStatements(area: WorkArea): string[] {
 export function renamesOf(area: WorkArea): { statements: string[]; transactional: boolean } {
   const { transactionalDdl: transactional } = area.writer;
   const counters = transactional ? counterStatements(area) : [];
-  return { statements: [...area.writer.rename(newTables(area)), ...counters], transactional };
+  return { statements: [...renamedTogether(area).flatMap((some) => area.writer.rename(some)), ...counters], transactional };
+}
+
+function renamedTogether(area: WorkArea): Rename[][] {
+  return area.writer.renamesSingly ? newTables(area).map((rename) => [rename]) : [newTables(area)];
 }
 
 export function counterStatements({ targets }: WorkArea): string[] {
@@ -65,16 +69,18 @@ async function requireRenamable(area: WorkArea, renames: Rename[]): Promise<void
 }
 
 /** A rename that commits by itself is proved by the catalogue: it has happened when the work tables are gone. */
-export async function rollForward(area: WorkArea, statements: string[]): Promise<boolean> {
+export async function rollForward(area: WorkArea): Promise<boolean> {
   const { writer, targets } = area;
-  const work = newTables(area)[0]?.work;
-  const isDone = async (): Promise<boolean> =>
-    !work || !(await writer.tablesWithPrefix(work.schema, work.name)).includes(work.name);
-  try {
-    if (!(await isDone())) for (const sql of statements) await writer.execute(sql);
-  } catch (error) {
-    if (conditionOf(error) === "locked") return false;
-    if (!(await isDone())) throw error;
+  for (const renames of renamedTogether(area)) {
+    const work = renames[0]?.work;
+    const isDone = async (): Promise<boolean> =>
+      !work || !(await writer.tablesWithPrefix(work.schema, work.name)).includes(work.name);
+    try {
+      if (!(await isDone())) for (const sql of writer.rename(renames)) await writer.execute(sql);
+    } catch (error) {
+      if (conditionOf(error) === "locked") return false;
+      if (!(await isDone())) throw error;
+    }
   }
   for (const { detail } of targets)
     for (const sql of detail.counters ?? []) await writer.moveCounter?.(detail.table, sql);

@@ -68,7 +68,7 @@ export function workTablesOf(area: WorkArea, target: SqlTarget): { table: TableN
   const { writer } = area;
   const { definition } = target.detail;
   const [work, staging] = [area.workTable(target), stagingTable(area, target)];
-  const staged = { table: staging, sql: writer.createWorkTable(staging, stagedColumns(writer, target)) };
+  const staged = { table: staging, sql: writer.createWorkTable(staging, stagedColumns(area, target)) };
   if (!definition) return [staged];
   const created = { table: work, sql: workSql(area, definition.create) };
   return work.name === staging.name ? [created] : [created, staged];

@@ -59,7 +59,7 @@ async function commit(area: WorkArea, { slot, receipts, sifted, deadline }: Publ
   }
   const actions = [verdict, sameRows, ...(await publishActions(area, rows, job))];
   if (!(await perform(area, "publish", round, actions, deadline))) return false;
-  return renames.transactional || rollForward(area, renames.statements);
+  return renames.transactional || rollForward(area);
 }
 
 /** What the publishing transaction does once it has won the verdict. `written` has each target's staged rows. */

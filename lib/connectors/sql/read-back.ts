@@ -10,6 +10,7 @@ import { matchName } from "../../mapping/names.ts";
 import { describeTable, type SqlTable } from "./describe.ts";
 import type { SqlTarget } from "./design.ts";
 import type { Dialect, Reader, Writer } from "./dialect.ts";
+import { idiomsOf } from "./idioms.ts";
 import { LazySession } from "./lazy-session.ts";
 import { matchColumns, refuseIncompatible } from "./match-columns.ts";
 import { rowsOf, withoutHeirs } from "./names.ts";
@@ -94,7 +95,7 @@ export class SqlReadBack implements ReadBack {
     const relation = { ...found, splitKey, columns: found.columns.filter(({ name }) => wanted.has(name)) };
     const from = rowsOf(this.#dialect.syntax, relation);
     const where =
-      rows === "cleared" ? this.#clear : rows === "kept" ? ["(", ...this.#clear!, "\n) IS NOT TRUE"] : undefined;
+      rows === "cleared" ? this.#clear : rows === "kept" ? this.#kept() : undefined;
     const subject = { name: target.name, columns: relation.columns, from, relation };
     const described = await describeTable(reader, this.#dialect, readingJob(this.#job, where), subject);
 
@@ -134,6 +135,11 @@ export class SqlReadBack implements ReadBack {
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all([this.#source?.close(), this.#reader.close(), this.#writer.close()]);
+  }
+
+  #kept(): SqlTemplate {
+    const [before, after] = idiomsOf(this.#dialect.syntax).isNotTrue("(\0\n)").split("\0");
+    return [before!, ...this.#clear!, after!];
   }
 
   /** A server may allow just one connection. */

@@ -54,7 +54,8 @@ export class Sieves {
       ...(this.#target.detail.definition ? [] : uniqueKeys.map((key) => this.#taken(key))),
       ...visible.filter((key) => !own.includes(key)).map((key) => this.#orphans(key)),
       ...uniqueKeys.map((key) => this.#repeated(key)),
-      ...own.flatMap((key) => [this.#descendants(key), this.#orphans(key)]),
+      // Without recursion, each round finds one more generation of orphans.
+      ...own.flatMap((key) => [...(this.#area.idioms.nestsRecursion ? [this.#descendants(key)] : []), this.#orphans(key)]),
     ];
   }
 
@@ -70,7 +71,7 @@ export class Sieves {
       ({ column }) => sql.includes(column) && !this.#target.columns.some((each) => each?.name === column),
     );
     const values = missing.map(({ column, value }) => `${this.#keptOr(column, value)} AS ${syntax.name(column)}`);
-    return missing.length === 0 ? sql : `(SELECT ${sql} FROM (SELECT ${values.join(", ")}) AS _fl_defaults)`;
+    return missing.length === 0 ? sql : `(SELECT ${sql} FROM (SELECT ${values.join(", ")}) fl__defaults)`;
   }
 
   #keptOr(column: string, value: string): string {
@@ -78,7 +79,7 @@ export class Sieves {
     if (!merge?.kept.includes(column)) return value;
     const keys = this.#names(merge.key);
     const rows = this.#kept([...keys, ...this.#names([column])], table, clear);
-    const kept = `SELECT _fl_key${keys.length} FROM (${rows}) AS _fl_row WHERE ${matching(keys, "_fl_row")}`;
+    const kept = `SELECT fl__key${keys.length} FROM (${rows}) fl__row WHERE ${matching(keys, "fl__row")}`;
     return `CASE WHEN ${isTaken(this.#area, this.#target, clear)} THEN (${kept}) ELSE ${value} END`;
   }
 
@@ -92,7 +93,7 @@ export class Sieves {
 
   /** The keys of the rows that a table has and that its clear leaves. */
   #kept(keys: string[], table: TableName, clear: string | undefined, where = ALWAYS): string {
-    return keysOf(keys, rowsOf(this.#area.syntax, table), `(${where}) AND ${outlasts(clear)}`);
+    return keysOf(keys, rowsOf(this.#area.syntax, table), `(${where}) AND ${outlasts(this.#area.syntax, clear)}`);
   }
 
   #taken(key: UniqueKey): Sieve {
@@ -146,9 +147,9 @@ export class Sieves {
     const { merge, table, clear } = this.#target.detail;
     // A dirty row leaves the row that it would have updated, and that one's children keep their parent.
     const isNew = merge ? `NOT ${among(parentKeys, this.#kept(parentKeys, table, clear))}` : ALWAYS;
-    const children = keysOf(parentKeys, `${this.#work}, _fl_lost`, `${matching(keys, "_fl_lost")} AND ${isNew}`);
+    const children = keysOf(parentKeys, `${this.#work}, fl__lost`, `${matching(keys, "fl__lost")} AND ${isNew}`);
     const roots = keysOf(parentKeys, this.#work, `${orphans.condition} AND ${isNew}`);
-    const lost = `WITH RECURSIVE _fl_lost AS (${roots} UNION ${children}) SELECT DISTINCT * FROM _fl_lost`;
+    const lost = `WITH RECURSIVE fl__lost AS (${roots} UNION ${children}) SELECT DISTINCT * FROM fl__lost`;
     return { ...orphans, reason: `the foreign key ${key.name} refers to a dirty row`, condition: among(keys, lost) };
   }
 }

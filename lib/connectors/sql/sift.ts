@@ -9,7 +9,7 @@ import { qualified } from "./names.ts";
 import { inZone } from "./existing-tables.ts";
 import { perform, type Action } from "./perform.ts";
 import { Sieves, type Sieve } from "./sieves.ts";
-import { createSiftedTables, moveToSifted, siftedRowName, siftedTable } from "./sifted-rows.ts";
+import { createSiftedTables, isOfRound, moveToSifted, siftedRowName, siftedTable } from "./sifted-rows.ts";
 import { skip } from "./skipped-rows.ts";
 import { parentsFirst, type Linked } from "./table-order.ts";
 import { doneRowOf } from "./tasks.ts";
@@ -55,7 +55,7 @@ async function siftTable(area: WorkArea, linked: Linked, round: number, timeZone
     const moves = moveToSifted(area, target, work, sieve, round).map((sql) => ({ sql, target }));
     actions.push(...inZone(area, sieve.zoned ? timeZone : "UTC", moves));
   }
-  const count = `(SELECT count(*) FROM ${qualified(area.syntax, siftedTable(area, target))} WHERE _fl_round = ${round})`;
+  const count = `(SELECT count(*) FROM ${qualified(area.syntax, siftedTable(area, target))} WHERE ${isOfRound(area, round)})`;
   return [...actions, { sql: area.insertRow(siftedRowName(area, round, index), 0, count) }];
 }
 
@@ -67,9 +67,9 @@ async function rulesOf({ writer, syntax }: WorkArea, { detail: { table, definiti
 }
 
 /** A constraint may need a column that only the insert will fill, or a table that this user may not read. */
-async function canEvaluate({ writer }: WorkArea, work: string, { condition }: Sieve): Promise<boolean> {
+async function canEvaluate({ writer, idioms }: WorkArea, work: string, { condition }: Sieve): Promise<boolean> {
   try {
-    await writer.query(`SELECT 1 FROM ${work} WHERE ${condition} LIMIT 0`);
+    await writer.query(idioms.few({ list: "1", from: work, where: condition, rows: 0 }));
     return true;
   } catch (error) {
     if (error instanceof SqlError && error.kind === "refused") return false;

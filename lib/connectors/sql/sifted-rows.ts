@@ -1,4 +1,5 @@
 import type { Batch, Reject } from "../../contracts/rows.ts";
+import type { Column } from "../../contracts/schema.ts";
 import { rowValues } from "../../rows/batch.ts";
 import type { SqlTarget } from "./design.ts";
 import type { Reader, Selection, TableName } from "./dialect.ts";
@@ -10,9 +11,20 @@ import type { Sieve } from "./sieves.ts";
 import { loadedNames, ownColumn } from "./staging.ts";
 import type { WorkArea } from "./work-area.ts";
 
-const WHY = [ownColumn("_fl_reason", "text"), ownColumn("_fl_column", "text")];
+const [ROUND, RANK] = ["_fl_round", "_fl_rank"];
+
+function whyColumns(area: WorkArea): Column[] {
+  return [ownColumn(area, "_fl_reason", "text"), ownColumn(area, "_fl_column", "text")];
+}
+
 /** What a table of sifted rows has after the work table's columns. */
-const SIFTED_COLUMNS = [...WHY, ownColumn("_fl_round", "bigint"), ownColumn("_fl_rank", "bigint")];
+function siftedColumns(area: WorkArea): Column[] {
+  return [...whyColumns(area), ownColumn(area, ROUND, "bigint"), ownColumn(area, RANK, "bigint")];
+}
+
+export function isOfRound({ syntax }: WorkArea, round: number): string {
+  return `${syntax.name(ROUND)} = ${round}`;
+}
 
 export function siftedTable(area: WorkArea, target: SqlTarget): TableName {
   const work = area.workTable(target);
@@ -25,7 +37,7 @@ export async function createSiftedTables(area: WorkArea, targets: SqlTarget[]): 
     const present = new Set((await area.tablesWithPrefix(area.prefix)).map((table) => qualified(area.syntax, table)));
     for (const target of targets) {
       const table = siftedTable(area, target);
-      const columns = [...target.columns.filter((column) => column !== null), ...SIFTED_COLUMNS];
+      const columns = [...target.columns.filter((column) => column !== null), ...siftedColumns(area)];
       if (!present.has(qualified(area.syntax, table)))
         await area.writer.execute(area.writer.createWorkTable(table, columns));
     }
@@ -39,8 +51,9 @@ export function moveToSifted(area: WorkArea, target: SqlTarget, from: string, si
   const columns = nameList(syntax, loadedNames(target));
   const move = {
     from,
-    into: `${sifted} (${columns}, ${SIFTED_COLUMNS.map(({ name }) => name).join(", ")})`,
+    into: `${sifted} (${columns}, ${siftedColumns(area).map(({ name }) => syntax.name(name)).join(", ")})`,
     columns,
+    names: loadedNames(target).map((name) => syntax.name(name)),
     labels: `${syntax.text(sieve.reason)}, ${sieve.columns.length === 1 ? syntax.text(sieve.columns[0]!) : "NULL"}, ${round}`,
     condition: sieve.condition,
   };
@@ -48,11 +61,12 @@ export function moveToSifted(area: WorkArea, target: SqlTarget, from: string, si
 
   // Staged rows have no identity, so whole groups go and the first of each comes back.
   const { keys, where } = sieve.groups;
-  const moved = `${where} AND ${among(keys, keysOf(keys, sifted, "_fl_rank = 1", "DISTINCT"))}`;
+  const isFirst = `${syntax.name(RANK)} = 1`;
+  const moved = `${where} AND ${among(keys, keysOf(keys, sifted, isFirst, "DISTINCT"))}`;
   return [
     ...writer.constraints.moveRows({ ...move, groups: { keys: keys.join(", "), moved } }),
-    `INSERT INTO ${from} (${columns}) SELECT ${columns} FROM ${sifted} WHERE _fl_rank = 1`,
-    `DELETE FROM ${sifted} WHERE _fl_rank = 1`,
+    `INSERT INTO ${from} (${columns}) SELECT ${columns} FROM ${sifted} WHERE ${isFirst}`,
+    `DELETE FROM ${sifted} WHERE ${isFirst}`,
   ];
 }
 
@@ -76,13 +90,13 @@ export async function siftedSelection(
   const rows = Number((await area.row(siftedRowName(area, round, table)))?.detail ?? 0);
   if (rows === 0) return undefined;
   const target = area.targets[table]!;
-  const columns = [...WHY, ...target.columns.filter((column) => column !== null)];
+  const columns = [...whyColumns(area), ...target.columns.filter((column) => column !== null)];
   const expressions = columns.map(({ name }) => area.syntax.name(name));
   const from = qualified(area.syntax, siftedTable(area, target));
   return {
     target,
     rows,
-    selection: { columns, expressions, from, conditions: [`_fl_round = ${round}`], ranged: false },
+    selection: { columns, expressions, from, conditions: [isOfRound(area, round)], ranged: false },
   };
 }
 

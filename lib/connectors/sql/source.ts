@@ -19,19 +19,20 @@ import { canReadTwice, noCommonMoment, verifiesStaged } from "../../job/verifica
 import { withholdsValues } from "../../mapping/private-columns.ts";
 import { batchOf } from "../../rows/batch.ts";
 import { describeSource, type SqlTable } from "./describe.ts";
-import type { Dialect, Reader } from "./dialect.ts";
+import type { Reader, ReadingDialect } from "./dialect.ts";
 import { SqlError } from "./errors.ts";
+import { idiomsOf } from "./idioms.ts";
 import { increments, watermarksAfter } from "./increments.ts";
 import { LazySession } from "./lazy-session.ts";
 import { cutOf, splitsOf, stepsOf, type Cut, type SplitDetail } from "./splits.ts";
 
 export class SqlSource implements Source {
-  readonly #dialect: Dialect;
+  readonly #dialect: ReadingDialect;
   readonly #job: Job;
   readonly #memory: Memory;
   readonly #reader: LazySession<Reader>;
 
-  constructor(dialect: Dialect, link: OpenLink, job: Job, memory: Memory) {
+  constructor(dialect: ReadingDialect, link: OpenLink, job: Job, memory: Memory) {
     this.#dialect = dialect;
     this.#job = job;
     this.#memory = memory;
@@ -127,7 +128,7 @@ export class SqlSource implements Source {
         if (step + 1 < steps.length) yield { data: batchOf([], columns.length), next: step + 1 };
       }
       // No lock is held while the destination commits, and the next split need not log in.
-      await reader.execute("COMMIT");
+      await (reader.end?.() ?? reader.execute(idiomsOf(this.#dialect.syntax).commit));
       isIdle = true;
     } catch (cause) {
       if (!(cause instanceof SqlError) || cause.kind !== "refused") throw cause;

@@ -2,6 +2,7 @@ import type { Column } from "../../contracts/schema.ts";
 import type { Piece, Sizing, Split } from "../../contracts/source.ts";
 import type { SqlTable } from "./describe.ts";
 import type { Reader, Syntax } from "./dialect.ts";
+import { idiomsOf } from "./idioms.ts";
 import { nameList } from "./names.ts";
 
 /** Integer keys that fill at least this share of their range are cut by arithmetic, without reading them. */
@@ -125,6 +126,7 @@ async function* keyBounds(seeker: Seeker, lower: Bound): AsyncIterable<string[]>
   const { reader, syntax, table, columns, stepRows } = seeker;
   const { from, rowBytes } = table.detail;
   const names = nameList(syntax, table.detail.ranges!.columns);
+  const idioms = idiomsOf(syntax);
 
   if (columns.length === 1 && columns[0]!.type.kind === "integer") {
     const [least, greatest] = (await reader.query(`SELECT min(${names}), max(${names}) FROM ${from}`))[0]!;
@@ -139,11 +141,10 @@ async function* keyBounds(seeker: Seeker, lower: Bound): AsyncIterable<string[]>
     }
   }
 
+  const list = columns.map((column) => idioms.spelt(column, syntax.name(column.name))).join(", ");
   for (let bound = lower; ;) {
-    const after = bound ? `WHERE ${comparison(syntax, columns, ">=", bound)}` : "";
-    const [row] = await reader.query(
-      `SELECT ${names} FROM ${from} ${after} ORDER BY ${names} LIMIT 1 OFFSET ${stepRows}`,
-    );
+    const where = bound ? comparison(syntax, columns, ">=", bound) : undefined;
+    const [row] = await reader.query(idioms.few({ list, from, where, rows: 1, skip: { rows: stepRows, order: names } }));
     if (!row) return;
     yield (bound = row as string[]);
   }
@@ -161,10 +162,11 @@ async function* sortedBounds(
     lower ? `${column} > ${syntax.literal(type, lower[0]!)}` : `NOT (${syntax.isNull(column)})`,
     where ?? "1 = 1",
   ];
+  const idioms = idiomsOf(syntax);
   const rows = await reader.query(
-    `SELECT bound FROM (
+    `SELECT ${idioms.spelt(columns[0]!, "bound")} FROM (
        SELECT ${column} AS bound, row_number() OVER (ORDER BY ${column}) AS place FROM ${from} WHERE ${conditions.join(" AND ")}
-     ) AS numbered WHERE place % ${stepRows} = 0 ORDER BY place`,
+     ) numbered WHERE ${idioms.remainder("place", stepRows)} = 0 ORDER BY place`,
   );
   for (const [index, row] of rows.entries()) if (row[0] !== rows[index - 1]?.[0]) yield row as string[];
 }

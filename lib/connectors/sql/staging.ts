@@ -3,16 +3,16 @@ import type { Batch } from "../../contracts/rows.ts";
 import type { Column } from "../../contracts/schema.ts";
 import { encodeCells } from "../../rows/batch-edits.ts";
 import type { SqlTarget } from "./design.ts";
-import type { TableName, Writer } from "./dialect.ts";
+import type { TableName } from "./dialect.ts";
 import type { WorkArea } from "./work-area.ts";
 
 /** Together, a numbered row's place in the order of reading. */
 export const PLACE = ["_fl_slice", "_fl_row"];
 const SLICES_PER_SPLIT = 2 ** 24;
 
-export function ownColumn(name: string, declaration: string): Column {
-  const type = declaration === "text" ? ({ kind: "text" } as const) : ({ kind: "integer", bits: 64 } as const);
-  return { name, type, nullable: true, native: { family: "sql", declaration } };
+export function ownColumn({ idioms }: WorkArea, name: string, kind: "text" | "bigint", declaration?: string): Column {
+  const type = kind === "text" ? ({ kind } as const) : ({ kind: "integer", bits: 64 } as const);
+  return { name, type, nullable: true, native: { family: "sql", declaration: declaration ?? idioms.types[kind] } };
 }
 
 export function loadedNames({ columns }: SqlTarget): string[] {
@@ -25,7 +25,8 @@ export function stagingTable(area: WorkArea, target: SqlTarget): TableName {
   return target.detail.definition && target.detail.order ? { ...work, name: `${work.name}_rows` } : work;
 }
 
-export function stagedColumns({ merging: { numbering } }: Writer, { columns, detail }: SqlTarget): Column[] {
+export function stagedColumns(area: WorkArea, { columns, detail }: SqlTarget): Column[] {
+  const { numbering } = area.writer.merging;
   const own = columns.flatMap((column, index) => {
     const collation = detail.collations?.[index];
     if (!column || !collation || column.native!.collation) return column ?? [];
@@ -33,19 +34,20 @@ export function stagedColumns({ merging: { numbering } }: Writer, { columns, det
   });
   if (!detail.order) return own;
   const declarations = [numbering?.slice, numbering?.row];
-  return [...own, ...PLACE.map((name, place) => ownColumn(name, declarations[place] ?? "bigint"))];
+  return [...own, ...PLACE.map((name, place) => ownColumn(area, name, "bigint", declarations[place]))];
 }
 
 export type LoadRows = (rows: AsyncIterable<Batch> | Batch[]) => Promise<number>;
 
 /** Loads a slice's rows into a table that has the `stagedColumns`. Call it inside the slice's transaction. */
-export async function stagingLoader(writer: Writer, table: string, target: SqlTarget, slice: Slice): Promise<LoadRows> {
+export async function stagingLoader(area: WorkArea, table: string, target: SqlTarget, slice: Slice): Promise<LoadRows> {
+  const { writer } = area;
   const { numbering } = writer.merging;
   const sliceNumber = slice.split * SLICES_PER_SPLIT + slice.sequence;
   if (target.detail.order && numbering) await writer.execute(numbering.begin(sliceNumber));
   if (!target.detail.order || numbering) return (rows) => writer.load(table, target.columns, rows, target.encoding);
 
-  const columns = [...target.columns, ...PLACE.map((name) => ownColumn(name, "bigint"))];
+  const columns = [...target.columns, ...PLACE.map((name) => ownColumn(area, name, "bigint"))];
   let next = 0;
   const number = (batch: Batch): Batch => numbered(batch, sliceNumber, (next += batch.rowCount) - batch.rowCount);
   async function* numberAll(batches: AsyncIterable<Batch>): AsyncIterable<Batch> {

@@ -1,3 +1,4 @@
+import { FerrylineError } from "../../contracts/errors.ts";
 import type { ForeignKey } from "./constraints.ts";
 import type { SqlTarget } from "./design.ts";
 import type { WorkArea } from "./work-area.ts";
@@ -42,4 +43,15 @@ export async function parentsFirst(area: WorkArea): Promise<Linked[][]> {
 
 export function isCycle(group: Linked[]): boolean {
   return group.length > 1 || group[0]!.foreignKeys.some(({ staged }) => staged === group[0]!.target);
+}
+
+/** For a system without `Constraints.cycles`. */
+export async function refuseCycles(area: WorkArea): Promise<void> {
+  const cycle = (await parentsFirst(area)).find((group) => group.length > 1);
+  if (!cycle) return;
+  throw new FerrylineError(
+    "refused",
+    `The foreign keys of ${cycle.map(({ target }) => target.name).join(", ")} form a cycle, and this server cannot write such tables at once. ` +
+      "Disable one of those keys for the run, and enable it again afterwards.",
+  );
 }

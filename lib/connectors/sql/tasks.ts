@@ -90,7 +90,7 @@ async function endsInTime(call: Promise<unknown>, deadline: Deadline): Promise<b
   }
 }
 
-async function attend({ writer }: WorkArea, task: Task): Promise<TaskResult> {
+async function attend({ writer, idioms }: WorkArea, task: Task): Promise<TaskResult> {
   let matched = 0;
   for (const [statement, step] of task.statements.entries()) {
     let failure: TaskFailure | undefined;
@@ -102,14 +102,14 @@ async function attend({ writer }: WorkArea, task: Task): Promise<TaskResult> {
         failure = { statement, state: null, message: String(matched) };
     } catch (error) {
       if (step.undo && error instanceof SqlError && error.complaint.state) {
-        await writer.execute("ROLLBACK");
+        await writer.execute(idioms.rollback);
         await writer.execute(step.undo);
       }
       if (!(error instanceof SqlError) || error.kind === "transient" || !error.complaint.state) throw error;
       failure = { statement, state: error.complaint.state, message: error.complaint.reason };
     }
     if (failure) {
-      await writer.execute("ROLLBACK");
+      await writer.execute(idioms.rollback);
       return failure;
     }
   }

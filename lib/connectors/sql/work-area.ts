@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Load, Receipt, Slice } from "../../contracts/destination.ts";
 import type { SqlTarget } from "./design.ts";
 import type { Syntax, TableName, Writer } from "./dialect.ts";
+import { idiomsOf, type Idioms } from "./idioms.ts";
 import { OWN_PREFIX, qualified } from "./names.ts";
 
 /** The verdict row's amount once a publish has won. Until then it is the last slot that may no longer publish. */
@@ -36,6 +37,7 @@ export function workTableOf(load: Load, { detail: { table } }: { detail: { table
 export class WorkArea {
   readonly writer: Writer;
   readonly syntax: Syntax;
+  readonly idioms: Idioms;
   readonly load: Load;
   readonly targets: SqlTarget[];
   /** Begins the name of everything that the run makes, and is the control table's whole name. */
@@ -48,6 +50,7 @@ export class WorkArea {
   constructor(writer: Writer, syntax: Syntax, load: Load, earlySchema?: string) {
     this.writer = writer;
     this.syntax = syntax;
+    this.idioms = idiomsOf(syntax);
     this.load = load;
     this.targets = load.targets as SqlTarget[];
     this.prefix = prefixOf(load);
@@ -57,8 +60,9 @@ export class WorkArea {
   }
 
   async createControl(): Promise<void> {
+    const { name, bigint, text } = this.idioms.types;
     await this.writer.execute(
-      `CREATE TABLE ${this.control} (name varchar(80) PRIMARY KEY, amount bigint NOT NULL, detail text) ${this.writer.tableOptions}`,
+      `CREATE TABLE ${this.control} (name ${name} PRIMARY KEY, amount ${bigint} NOT NULL, detail ${text}) ${this.writer.tableOptions}`,
     );
   }
 
@@ -111,15 +115,15 @@ export class WorkArea {
    * than `patience`. After an error the session is left as it is, for the caller to drop.
    */
   async exclusively<T>(lock: string, patience: number, work: () => Promise<T>): Promise<{ result: T } | undefined> {
-    const { writer } = this;
+    const { writer, idioms } = this;
     const until = Date.now() + patience;
-    await writer.execute("BEGIN");
+    await writer.execute(idioms.begin);
     while (!(await writer.tryLock(lock))) {
-      if (Date.now() >= until) return void (await writer.execute("ROLLBACK"));
+      if (Date.now() >= until) return void (await writer.execute(idioms.rollback));
       await sleep(LOCK_POLL_MILLISECONDS);
     }
     const result = await work();
-    await writer.execute("COMMIT");
+    await writer.execute(idioms.commit);
     await writer.unlock?.(lock);
     return { result };
   }

@@ -19,7 +19,7 @@ export function writeSlice(area: WorkArea, slice: Slice, input: SliceInput): Pro
   const target = area.targets[slice.table]!;
   return writeOnce(area, slice, input, async () => {
     const table = qualified(area.syntax, stagingTable(area, target));
-    return { rowsWritten: await loadAll(area, target, input, await stagingLoader(area.writer, table, target, slice)) };
+    return { rowsWritten: await loadAll(area, target, input, await stagingLoader(area, table, target, slice)) };
   });
 }
 
@@ -58,6 +58,7 @@ export async function loadAll(
   onKept?: () => void,
 ): Promise<number> {
   const { writer } = area;
+  const { savepoint } = area.idioms;
   if (target.encoding) return load(input.rows as AsyncIterable<Batch>);
 
   // One savepoint stands throughout, and moves on after each load that is kept.
@@ -67,8 +68,7 @@ export async function loadAll(
       return error as SqlError;
     });
     const kept = keep && typeof result === "number";
-    await writer.execute(kept ? "RELEASE SAVEPOINT chunk" : "ROLLBACK TO SAVEPOINT chunk");
-    if (kept) await writer.execute("SAVEPOINT chunk");
+    for (const sql of kept ? [savepoint.release, savepoint.set] : [savepoint.undo]) if (sql) await writer.execute(sql);
     if (kept) onKept?.();
     return result;
   };
@@ -92,7 +92,7 @@ export async function loadAll(
 
   let written = 0;
   try {
-    await writer.execute("SAVEPOINT chunk");
+    await writer.execute(savepoint.set);
     // Where rows were refused more will be, so chunks start small again and less is loaded in vain.
     for (let most = Infinity; !ended;) {
       const kept: Batch[] = [];

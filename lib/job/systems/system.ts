@@ -18,6 +18,12 @@ export interface Role<Own extends OwnOptions | undefined = OwnOptions | undefine
   stagesIn?: readonly string[];
 }
 
+/** Ways of loading that a destination cannot do safely, each with the reason and the fix. */
+export interface Inabilities {
+  skipStaging?: string;
+  recreate?: string;
+}
+
 /** What a job may say about a system that is no file store. This loads before every run, so it imports no driver. */
 export interface System {
   title: string;
@@ -34,7 +40,7 @@ export interface System {
   /** Absent where it cannot be read. */
   source?: Role;
   /** Absent where it cannot be written. With `unstaged`, every job is as if it said `staging: false`. */
-  destination?: Role & { unstaged?: true };
+  destination?: Role & { unstaged?: true; cannot?: Inabilities };
 }
 
 export const LOGIN_OPTIONS = ["password", "secret", "tls", "ca"];

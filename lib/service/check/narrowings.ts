@@ -1,5 +1,6 @@
 import type { Column, LogicalType, Loss } from "../../contracts/schema.ts";
 import { ruleBetween } from "../../rows/convert.ts";
+import { unkeptEmpty } from "../../rows/empty-rule.ts";
 import { counted } from "../../rows/rule.ts";
 import { digitLimits, integerRange, type TypeOf } from "../../rows/types.ts";
 
@@ -17,6 +18,9 @@ export async function narrowings(from: Column, to: Column, timeZone: string): Pr
     from.nullable && !to.nullable && "NULL, because the column is NOT NULL",
     isParsed && from.type.kind !== "duration" && `values that the server cannot read as ${type.name}`,
     ...(isChecked && !fitsAnyway(from.type, type) ? misfits(from.type, type, timeZone) : []),
+    unkeptEmpty(from.type, type) !== undefined &&
+      !(to.nullable && to.losses?.includes("emptyToNull")) &&
+      "empty values, which the column would store as NULL",
     !to.nullable && to.losses?.includes("zeroDatesToNull") && "zero dates, because the column is NOT NULL",
   ].filter((phrase): phrase is string => typeof phrase === "string" && !remedied.includes(phrase));
 }
@@ -25,6 +29,7 @@ export async function narrowings(from: Column, to: Column, timeZone: string): Pr
 export function lossyChanges(from: Column, to: Column): string[] {
   return (to.losses ?? []).flatMap((loss) => {
     if (loss === "zeroDatesToNull") return to.nullable ? ["zero dates become NULL"] : [];
+    if (loss === "emptyToNull") return to.nullable ? ["empty values become NULL"] : [];
     if (loss === "stripNul") return ["NUL characters are taken out"];
     const phrases = remediedBy(loss, from.type, to.type).filter((phrase) => typeof phrase === "string");
     return `${loss === "round" ? "rounded" : "cut"}: ${phrases.join("; ") || "whatever the column cannot hold whole"}`;
