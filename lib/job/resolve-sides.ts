@@ -60,8 +60,10 @@ export async function resolveDestination(
   requireWritable("destination.link", resolved);
   const staging = destination.staging && !system?.destination?.unstaged;
   const { skipStaging, recreate } = system?.destination?.cannot ?? {};
-  if (skipStaging && !staging) throw invalid("destination.staging", `cannot be false for ${system!.title}. ${skipStaging}`);
-  if (recreate && create === "recreate") throw invalid("destination.create", `cannot be recreate for ${system!.title}. ${recreate}`);
+  if (skipStaging && !staging)
+    throw invalid("destination.staging", `cannot be false for ${system!.title}. ${skipStaging}`);
+  if (recreate && create === "recreate")
+    throw invalid("destination.create", `cannot be recreate for ${system!.title}. ${recreate}`);
   if (destination.verify && (isFileLink(link) || !staging)) {
     const cause = isFileLink(link)
       ? "files cannot be read until they are published"

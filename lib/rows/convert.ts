@@ -94,7 +94,11 @@ function checkColumn(batch: Batch, check: ColumnCheck, edits: BatchEdits, change
       const result = rule.convert(text, made);
       if (isMisfit(result)) {
         const empty = `the empty string is no ${target.type.kind} value, and it is not NULL`;
-        edits.reject(row, source.name, text === "" && !isEmptyMisfit(result) ? empty : `${preview(text)} ${result.problem}`);
+        edits.reject(
+          row,
+          source.name,
+          text === "" && !isEmptyMisfit(result) ? empty : `${preview(text)} ${result.problem}`,
+        );
       } else if (result === null && !target.nullable) {
         edits.reject(row, source.name, `${preview(text)} would become NULL, and the column is NOT NULL`);
       } else if (result !== text) {

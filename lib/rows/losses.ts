@@ -35,7 +35,11 @@ export async function lossyRule(
   const isDocument = from.kind === "json" || to.kind === "json";
   const remedy = exact && (await remedyFor(from, to, exact, allowed, timeZone));
   const nullsEmpty = allowed.includes("emptyToNull") && unkeptEmpty(from, to) !== undefined;
-  const applies: Partial<Record<Loss, boolean>> = { zeroDatesToNull: nullsZeroDates, stripNul: stripsNul, emptyToNull: nullsEmpty };
+  const applies: Partial<Record<Loss, boolean>> = {
+    zeroDatesToNull: nullsZeroDates,
+    stripNul: stripsNul,
+    emptyToNull: nullsEmpty,
+  };
   const losses = allowed.filter((loss) => applies[loss] ?? loss === remedy?.loss);
   if (losses.length === 0) return undefined;
 

@@ -36,7 +36,8 @@ export async function refuseCascades(
     for (const key of await writer.constraints.referrers(target.detail.table)) {
       const clear = childsClear(key, targets);
       if (!key.cascades || clear === ALWAYS) continue;
-      const strands = (): Promise<boolean> => hasRows(writer, syntax, key.child, isStranded(syntax, target, key, clear));
+      const strands = (): Promise<boolean> =>
+        hasRows(writer, syntax, key.child, isStranded(syntax, target, key, clear));
       if (clear && !(await withinZone(writer, syntax, timeZone, strands))) continue;
       throw new FerrylineError(
         "refused",

@@ -96,7 +96,9 @@ export async function describeTable(
   let size = relation?.size;
   const guessedRowBytes = columns.length * GUESSED_BYTES_PER_COLUMN;
   if (ranges && !ranges.isKey && !size?.exact) {
-    const rows = Number((await reader.query(`SELECT ${idioms.countAll} FROM ${from} WHERE ${where ?? "1 = 1"}`))[0]![0]);
+    const rows = Number(
+      (await reader.query(`SELECT ${idioms.countAll} FROM ${from} WHERE ${where ?? "1 = 1"}`))[0]![0],
+    );
     size = { rows, bytes: Math.max(size?.bytes ?? 0, rows * guessedRowBytes), exact: true };
   }
   const rowBytes = size && size.rows > 0 ? Math.max(size.bytes / size.rows, 1) : guessedRowBytes;

@@ -73,7 +73,8 @@ export async function designTargets(
   }
   await refuseCascades(writer, dialect.syntax, targets, job.timeZone);
   await refuseLinkedDirect(writer, targets);
-  if (!writer.constraints.cycles) await refuseCycles(new WorkArea(writer, dialect.syntax, { runId: "", generation: 0, targets }));
+  if (!writer.constraints.cycles)
+    await refuseCycles(new WorkArea(writer, dialect.syntax, { runId: "", generation: 0, targets }));
   // A mistake there should show before any row moves.
   scriptsOf(writer, dialect.syntax, job, "after");
   return targets;

@@ -73,7 +73,12 @@ export const compareInTurn: Syntax["compare"] = (columns, operator, literals) =>
   }, "");
 
 /** Runs queries that hold a job's `clear.where`, which is meant in the job's time zone. */
-export async function withinZone<T>(session: Session, syntax: Syntax, zone: string, work: () => Promise<T>): Promise<T> {
+export async function withinZone<T>(
+  session: Session,
+  syntax: Syntax,
+  zone: string,
+  work: () => Promise<T>,
+): Promise<T> {
   if (!idiomsOf(syntax).hasTimeZone) return work();
   await session.execute(syntax.setTimeZone(zone));
   const result = await work();

@@ -105,7 +105,8 @@ async function increment(subject: Subject, known: Map<string, string | null>): P
   const name = syntax.name(column.name);
   const select = async (what: string, ...conditions: (string | undefined)[]): Promise<string | null> =>
     (await reader.query(`SELECT ${what} FROM ${from} WHERE ${all(where, ...conditions)}`))[0]![0] ?? null;
-  const greatest = (condition?: string): Promise<string | null> => select(idiomsOf(syntax).spelt(column, `max(${name})`), condition);
+  const greatest = (condition?: string): Promise<string | null> =>
+    select(idiomsOf(syntax).spelt(column, `max(${name})`), condition);
   const compared = (operator: string, value: string | null): string =>
     value === null ? "1 = 0" : `${name} ${operator} ${syntax.literal(column.type, value)}`;
 

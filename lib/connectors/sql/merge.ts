@@ -40,13 +40,14 @@ export function mergeStatements(area: WorkArea, target: SqlTarget, from: string,
     ...merge.updates.map((name): [string, string] => [syntax.name(name), staged(name)]),
     ...merge.resets.map((name): [string, string] => [syntax.name(name), "DEFAULT"]),
   ];
-  if (writer.merging.update && !(mayBeOne && merge.standard)) return [writer.merging.update(table, from, match, assignments), insert];
+  if (writer.merging.update && !(mayBeOne && merge.standard))
+    return [writer.merging.update(table, from, match, assignments), insert];
   const loaded = loadedNames(target);
   const statement =
     `MERGE INTO ${table} ${OLD} USING ${from} ${NEW} ON (${match}) ` +
-      `WHEN MATCHED THEN UPDATE SET ${assignments.map((pair) => pair.join(" = ")).join(", ")} ` +
-      `WHEN NOT MATCHED THEN INSERT (${nameList(syntax, loaded)}) ${writer.merging.standard!.overriding} ` +
-      `VALUES (${loaded.map(staged).join(", ")})`;
+    `WHEN MATCHED THEN UPDATE SET ${assignments.map((pair) => pair.join(" = ")).join(", ")} ` +
+    `WHEN NOT MATCHED THEN INSERT (${nameList(syntax, loaded)}) ${writer.merging.standard!.overriding} ` +
+    `VALUES (${loaded.map(staged).join(", ")})`;
   return [inserting(area, target, statement)];
 }
 

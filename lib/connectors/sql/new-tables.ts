@@ -23,7 +23,10 @@ export function settleStatements(area: WorkArea): string[] {
 export function renamesOf(area: WorkArea): { statements: string[]; transactional: boolean } {
   const { transactionalDdl: transactional } = area.writer;
   const counters = transactional ? counterStatements(area) : [];
-  return { statements: [...renamedTogether(area).flatMap((some) => area.writer.rename(some)), ...counters], transactional };
+  return {
+    statements: [...renamedTogether(area).flatMap((some) => area.writer.rename(some)), ...counters],
+    transactional,
+  };
 }
 
 function renamedTogether(area: WorkArea): Rename[][] {

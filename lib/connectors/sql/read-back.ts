@@ -94,8 +94,7 @@ export class SqlReadBack implements ReadBack {
     const wanted = new Set([...columns, ...splitKey]);
     const relation = { ...found, splitKey, columns: found.columns.filter(({ name }) => wanted.has(name)) };
     const from = rowsOf(this.#dialect.syntax, relation);
-    const where =
-      rows === "cleared" ? this.#clear : rows === "kept" ? this.#kept() : undefined;
+    const where = rows === "cleared" ? this.#clear : rows === "kept" ? this.#kept() : undefined;
     const subject = { name: target.name, columns: relation.columns, from, relation };
     const described = await describeTable(reader, this.#dialect, readingJob(this.#job, where), subject);
 

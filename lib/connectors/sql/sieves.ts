@@ -55,7 +55,10 @@ export class Sieves {
       ...visible.filter((key) => !own.includes(key)).map((key) => this.#orphans(key)),
       ...uniqueKeys.map((key) => this.#repeated(key)),
       // Without recursion, each round finds one more generation of orphans.
-      ...own.flatMap((key) => [...(this.#area.idioms.nestsRecursion ? [this.#descendants(key)] : []), this.#orphans(key)]),
+      ...own.flatMap((key) => [
+        ...(this.#area.idioms.nestsRecursion ? [this.#descendants(key)] : []),
+        this.#orphans(key),
+      ]),
     ];
   }
 

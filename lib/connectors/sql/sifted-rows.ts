@@ -51,7 +51,9 @@ export function moveToSifted(area: WorkArea, target: SqlTarget, from: string, si
   const columns = nameList(syntax, loadedNames(target));
   const move = {
     from,
-    into: `${sifted} (${columns}, ${siftedColumns(area).map(({ name }) => syntax.name(name)).join(", ")})`,
+    into: `${sifted} (${columns}, ${siftedColumns(area)
+      .map(({ name }) => syntax.name(name))
+      .join(", ")})`,
     columns,
     names: loadedNames(target).map((name) => syntax.name(name)),
     labels: `${syntax.text(sieve.reason)}, ${sieve.columns.length === 1 ? syntax.text(sieve.columns[0]!) : "NULL"}, ${round}`,

@@ -144,7 +144,9 @@ async function* keyBounds(seeker: Seeker, lower: Bound): AsyncIterable<string[]>
   const list = columns.map((column) => idioms.spelt(column, syntax.name(column.name))).join(", ");
   for (let bound = lower; ;) {
     const where = bound ? comparison(syntax, columns, ">=", bound) : undefined;
-    const [row] = await reader.query(idioms.few({ list, from, where, rows: 1, skip: { rows: stepRows, order: names } }));
+    const [row] = await reader.query(
+      idioms.few({ list, from, where, rows: 1, skip: { rows: stepRows, order: names } }),
+    );
     if (!row) return;
     yield (bound = row as string[]);
   }
