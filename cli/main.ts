@@ -125,6 +125,11 @@ command("files <run>", "list the files that a run wrote, skipped or failed on, w
   async (runId: string, flags: CommonFlags) => printFiles((await backendFor(flags)).operations, runId, flags),
 );
 
+command("logs <run>", "show what happened in a run, step by step and split by split").action(
+  async (runId: string, flags: CommonFlags) =>
+    (await import("./logs.ts")).printLogs((await backendFor(flags)).operations, runId, flags),
+);
+
 addCatalogueCommands(program, backendFor);
 
 /** Commander repeats the argument at fault, which may be a URL with a password. */

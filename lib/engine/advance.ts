@@ -107,8 +107,9 @@ async function recover(turn: Turn, error: unknown, deadline: Deadline): Promise<
     return redo(turn, failure).catch((cause: unknown) => recover(turn, cause, deadline));
   }
   const seconds = await waitBeforeRetry(turn, error);
-  if (seconds !== undefined) return { action: "wait", seconds };
-  return endOrDoubt(turn, { status: "failed", failure }, deadline);
+  if (seconds === undefined) return endOrDoubt(turn, { status: "failed", failure }, deadline);
+  await turn.slot.remark({ level: "warn", message: `Trying again in ${seconds} s: ${failure.message}` });
+  return { action: "wait", seconds };
 }
 
 async function redo(turn: Turn, failure: Failure): Promise<Pace> {

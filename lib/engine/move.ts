@@ -78,6 +78,7 @@ export async function move(
       const holdReplaced = failure.kind === "redo" && (await holds.length()) > holdsSeen;
       if (retriesLeft > 0 && (holdReplaced || failure.kind === "transient" || failure.kind === "unreachable")) {
         options.onRetry?.(failure.message);
+        await turn.slot.remark({ level: "warn", message: `Trying again: ${failure.message}`, split: ref.split });
         return { action: "again", seconds: backoffSeconds(earlierAttempts) };
       }
       const halt: Halt = { split: ref.split, failure, ...(error instanceof DirtyHalt && error.found) };

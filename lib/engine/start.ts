@@ -31,7 +31,10 @@ export async function awaitMarker(turn: Turn): Promise<Advance | undefined> {
       : error;
   });
   if (obstacle === undefined) return undefined;
-  if (waited < waitSeconds) return { action: "wait", seconds: pauseSeconds(waited, waitSeconds), reason: obstacle };
+  if (waited < waitSeconds) {
+    await turn.slot.remark({ level: "info", message: `${obstacle} Waiting for it.` }, "marker");
+    return { action: "wait", seconds: pauseSeconds(waited, waitSeconds), reason: obstacle };
+  }
 
   const problem = waitSeconds > 0 ? `${obstacle} The run waited ${waitSeconds} s.` : obstacle;
   if (ifMissing === "skip") throw new NothingToDo(problem);

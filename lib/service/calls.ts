@@ -41,6 +41,7 @@ export const argumentSchemas: { [Name in OperationName]: z.ZodMiniType<ArgumentO
     from: z.optional(z.strictObject({ set: z.string(), chunk: z.int(), byte: z.int() })),
   }),
   files: z.strictObject({ runId: text, from: z.optional(z.int().check(z.nonnegative())) }),
+  logs: z.strictObject({ runId: text, ...paged }),
 
   jobs: z.strictObject({ ...paged, group: z.optional(text), search: z.optional(text) }),
   job: z.strictObject({ ...named, version: z.optional(version) }),

@@ -13,6 +13,7 @@ import type {
   Version,
 } from "../contracts/catalogue.ts";
 import type { CheckReport } from "../contracts/check.ts";
+import type { LogLine, LogsRequest } from "../contracts/log.ts";
 import type { RunReport } from "../contracts/report.ts";
 import type { SlotRef } from "../contracts/runner.ts";
 import type { VerifyOptions } from "../job/verification.ts";
@@ -59,6 +60,8 @@ export interface RunOperations {
   dirty(request: DirtyRequest): Promise<DirtyPage>;
   /** One page of what became of each file. */
   files(request: FilesRequest): Promise<FilesPage>;
+  /** Oldest first. */
+  logs(request: LogsRequest): Promise<Page<LogLine>>;
 }
 
 export interface SaveRequest {

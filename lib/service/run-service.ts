@@ -3,6 +3,7 @@ import type { Page } from "../contracts/catalogue.ts";
 import type { CheckReport } from "../contracts/check.ts";
 import type { Deadline } from "../contracts/destination.ts";
 import { FerrylineError } from "../contracts/errors.ts";
+import type { LogLine, LogsRequest } from "../contracts/log.ts";
 import type { RunReport } from "../contracts/report.ts";
 import type { Runner, SlotRef } from "../contracts/runner.ts";
 import { abandon, discard, DRIVER_GONE } from "../engine/discard.ts";
@@ -166,6 +167,10 @@ export class RunService implements RunOperations {
 
   async dirty({ runId, from }: DirtyRequest): Promise<DirtyPage> {
     return dirtyPage((await this.#find(runId)).run, from);
+  }
+
+  async logs(request: LogsRequest): Promise<Page<LogLine>> {
+    return (await import("./logs/logs.ts")).logsPage(this.#host.engine.store, request);
   }
 
   async #accept({ plannedAt, document, ...context }: StartRequest, now: Date, verifies = false): Promise<Job> {

@@ -33,3 +33,9 @@ export async function valuesIn<T>(files: FileStore, folder: string, known = new 
   };
   return pMap(await pathsIn(files, folder), read, { concurrency: READS_AT_ONCE });
 }
+
+export async function clearFolder(files: FileStore, folder: string): Promise<void> {
+  const paths: string[] = [];
+  for await (const { path } of files.list(folder)) paths.push(path);
+  if (paths.length > 0) await files.remove(paths);
+}

@@ -2,13 +2,14 @@ import { randomUUID } from "node:crypto";
 import type { FileRecord } from "../contracts/copy.ts";
 import type { Journal } from "../contracts/destination.ts";
 import type { FileStore } from "../contracts/file-store.ts";
+import type { Remark } from "../contracts/log.ts";
 import type { SplitRef } from "../contracts/runner.ts";
 import type { Position } from "../contracts/source.ts";
 import type { Verification } from "../contracts/verification.ts";
 import type { Side } from "../job/job.ts";
 import { Entry, type Sequence } from "./entry.ts";
 import { Folder } from "./folder.ts";
-import { timesIn, valuesIn } from "./listing.ts";
+import { clearFolder, timesIn, valuesIn } from "./listing.ts";
 import type {
   Claim,
   Design,
@@ -50,6 +51,11 @@ export class SlotState extends Folder {
   /** When coordination met an error that is worth another try. */
   errors(retry: number): Sequence<number> {
     return this.sequence(`error-${retry}`);
+  }
+
+  /** For the run's log: what no other entry shows. Of remarks with one name, the first is kept. */
+  async remark(remark: Remark, name: string = randomUUID()): Promise<void> {
+    await this.entry(`remarks/${name}`).create(remark);
   }
 
   halt(round: number): Entry<Halt> {
@@ -208,6 +214,21 @@ export class RunState extends Folder {
   async outcome(slot: number): Promise<Outcome | undefined> {
     const [success, ending] = await Promise.all([this.success.get(), this.slot(slot).ending.get()]);
     return success ?? ending;
+  }
+
+  /** Every entry's name below the run's folder, and when it was written. */
+  entryTimes(): Promise<[name: string, time: number][]> {
+    return timesIn(this.files, this.path);
+  }
+
+  entryNamed(name: string): Entry<unknown> {
+    return this.entry(name);
+  }
+
+  /** What makes the run show goes first. */
+  async remove(): Promise<void> {
+    await Promise.all([this.record.remove(), this.success.remove()]);
+    await Promise.all([this.scratch.clear(), clearFolder(this.files, this.path)]);
   }
 
   /** True once nothing that the run staged will be needed again. */

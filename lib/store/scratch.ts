@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { FerrylineError } from "../contracts/errors.ts";
 import type { FileStore } from "../contracts/file-store.ts";
+import { clearFolder } from "./listing.ts";
 
 /** Bulky files that a run needs only while it is under way. */
 export class Scratch {
@@ -25,10 +26,8 @@ export class Scratch {
     return bytes;
   }
 
-  async clear(): Promise<void> {
-    const paths: string[] = [];
-    for await (const { path } of this.#files.list(this.#folder)) paths.push(path);
-    if (paths.length > 0) await this.#files.remove(paths);
+  clear(): Promise<void> {
+    return clearFolder(this.#files, this.#folder);
   }
 }
 
