@@ -1,3 +1,4 @@
+import { secondsOf } from "./duration.ts";
 import type { Expander } from "./expander.ts";
 import { isFolder, pathBelow } from "./file-link.ts";
 import type { Job } from "./job.ts";
@@ -8,12 +9,11 @@ import { resolveFilePatterns } from "./name-patterns.ts";
 import type { ResolvedLink } from "./resolve-link.ts";
 import type { ParsedJob } from "./schema.ts";
 import type { SelectionOptions, StartMarker } from "./selection.ts";
-import { startMarkerSchema, WAIT } from "./selection-schema.ts";
+import { startMarkerSchema } from "./selection-schema.ts";
 
 type Written = ParsedJob["source"];
 export type FindLink = (key: string, link: string | LinkOptions) => Promise<ResolvedLink>;
 
-const SECONDS_IN: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 const LONGEST_WAIT_SECONDS = 7 * 86_400;
 
 export async function resolveSelection(
@@ -147,8 +147,7 @@ async function resolveMarker(
   const path = source.slice(0, source.lastIndexOf("/") + 1) + file;
   if (path === source)
     throw invalid(`${key}.name`, "is the source file itself, and a marker is never moved. Use onlyNew.");
-  const [, amount, unit = "s"] = WAIT.exec(String(wait)) ?? [];
-  const waitSeconds = Number(amount) * SECONDS_IN[unit]!;
+  const waitSeconds = secondsOf(wait);
   if (!(waitSeconds <= LONGEST_WAIT_SECONDS)) throw invalid(`${key}.wait`, "must be at most 7d.");
   if (trigger && (!link.url.startsWith("s3:") || link.endpoint !== undefined)) {
     throw invalid(

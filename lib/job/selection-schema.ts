@@ -1,5 +1,6 @@
 // The options that choose among a file store's files.
 import * as z from "zod/mini";
+import { duration } from "./duration.ts";
 import { linkOption } from "./link-schema.ts";
 import {
   anyText,
@@ -14,19 +15,13 @@ import {
   template,
 } from "./options.ts";
 
-export const WAIT = /^(\d{1,7}) ?(s|m|h|d)?$/;
-const A_WAIT = mustBe("a time such as 60s, 15m, 2h or 1d");
 const MOST_PATHS = 1000;
 
-const moment = z.union([template, z.int()], mustBe("a time such as 2027-01-04 09:00:00, or a macro"));
+export const moment = z.union([template, z.int()], mustBe("a time such as 2027-01-04 09:00:00, or a macro"));
 
 export const startMarkerSchema = section({
   name: described(template, "A file in the source's folder. It is never moved, and each version of it serves one run."),
-  wait: defaulted(
-    z.union([z.string(A_WAIT).check(z.regex(WAIT)), z.int(A_WAIT).check(z.gte(0))], A_WAIT),
-    "0s",
-    "How long a run waits for it, up to `7d`.",
-  ),
+  wait: defaulted(duration, "0s", "How long a run waits for it, up to `7d`."),
   ifMissing: defaulted(choice(["fail", "skip"]), "fail", "When the wait ends, `skip` succeeds with nothing moved."),
   trigger: optional(flag, "On a stack, its arrival in S3 starts the saved job. See [triggers](triggers.md)."),
 });
