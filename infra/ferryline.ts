@@ -1,5 +1,5 @@
 import type { HttpApi } from "aws-cdk-lib/aws-apigatewayv2";
-import { Connections, SecurityGroup, type IConnectable } from "aws-cdk-lib/aws-ec2";
+import { Connections, type IConnectable } from "aws-cdk-lib/aws-ec2";
 import type { Grant, IGrantable } from "aws-cdk-lib/aws-iam";
 import type { IFunction } from "aws-cdk-lib/aws-lambda";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
@@ -9,7 +9,10 @@ import { Construct } from "constructs";
 import { grantAccess } from "./access.ts";
 import { addApi, grantRoutes } from "./api.ts";
 import { Core } from "./core.ts";
+import { addDeclaration } from "./declaration.ts";
+import { networkFor } from "./network.ts";
 import type { FerrylineProps } from "./props.ts";
+import { StackLink } from "./stack-link.ts";
 
 /** Runs Ferryline's jobs on Step Functions and Lambda. Start them with `ferryline run JOB --stack NAME`. */
 export class Ferryline extends Construct implements IConnectable {
@@ -26,20 +29,22 @@ export class Ferryline extends Construct implements IConnectable {
 
   constructor(scope: Construct, id: string, props: FerrylineProps = {}) {
     super(scope, id);
-    const { vpc, vpcSubnets } = props;
-    if (!vpc && (vpcSubnets ?? props.securityGroups))
-      throw new Error(`${this.node.path}: vpcSubnets and securityGroups need a vpc.`);
-    const securityGroups = vpc && (props.securityGroups ?? [new SecurityGroup(this, "SecurityGroup", { vpc })]);
-    this.connections = new Connections({ securityGroups });
+    const links = new Map(
+      Object.entries(props.links ?? {}).map(([name, link]) => [name, new StackLink(this, name, link)]),
+    );
+    const network = networkFor(this, props, [...links.values()]);
+    this.connections = new Connections({ securityGroups: network.securityGroups });
 
-    const core = new Core(this, props, { vpc, vpcSubnets, securityGroups });
+    const core = new Core(this, props, network);
     this.stateBucket = core.stateBucket;
     this.stateMachine = core.stateMachine;
     this.queue = core.queue;
     this.deadLetterQueue = core.deadLetterQueue;
     this.controlFunction = core.control;
     this.api = addApi(core);
-    grantAccess(core);
+    grantAccess(core, [...links.values()]);
+    // After every part that has resources.
+    addDeclaration(core, links);
   }
 
   /** Over the API: jobs, links and runs, with their dirty rows. */

@@ -1,12 +1,11 @@
 import { rmSync } from "node:fs";
-import { extname, join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { Stage } from "aws-cdk-lib";
 import { Code } from "aws-cdk-lib/aws-lambda";
 import type { Construct } from "constructs";
-import { buildSync } from "esbuild";
-import { bundleOptions } from "./bundle-options.ts";
+import { bundle } from "./bundle.ts";
 
-const HANDLERS = ["coordinator", "worker", "janitor", "control", "api"] as const;
+const HANDLERS = ["coordinator", "worker", "janitor", "control", "declare", "api"] as const;
 
 export type HandlerName = (typeof HANDLERS)[number];
 
@@ -14,16 +13,10 @@ export type HandlerName = (typeof HANDLERS)[number];
 export function handlerCode(scope: Construct): Code {
   const outdir = resolve(Stage.of(scope)!.outdir, "ferryline-handlers");
   rmSync(outdir, { recursive: true, force: true });
-  buildSync({
-    ...bundleOptions,
-    // A checkout has TypeScript here, and an installed package has JavaScript.
-    entryPoints: HANDLERS.map((name) => `./functions/${name}${extname(import.meta.filename)}`),
-    absWorkingDir: join(import.meta.dirname, ".."),
+  bundle(
+    HANDLERS.map((name) => `functions/${name}`),
     outdir,
-    outExtension: { ".js": ".mjs" },
-    target: "node24",
-    // Names stay, for stack traces.
-    minifySyntax: true,
-  });
+    "node24",
+  );
   return Code.fromAsset(outdir);
 }

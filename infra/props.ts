@@ -1,14 +1,26 @@
 import type { Duration } from "aws-cdk-lib";
 import type { ISecurityGroup, IVpc, SubnetSelection } from "aws-cdk-lib/aws-ec2";
-import type { IRole } from "aws-cdk-lib/aws-iam";
 import type { IKey } from "aws-cdk-lib/aws-kms";
-import type { IBucket } from "aws-cdk-lib/aws-s3";
 import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
+import type { JobFile } from "../lib/job/schema.ts";
+import type { LinkProps } from "./link-props.ts";
+
+/** A system's own options are checked at synth, and not by the compiler. */
+type Open = Record<string, unknown>;
 
 export interface FerrylineProps {
   /**
-   * Where the functions run, to reach private databases. Its subnets need a NAT gateway, or endpoints for S3,
-   * Step Functions and Secrets Manager.
+   * What jobs may reach, by name. The functions are granted what each link needs, and its secrets go to no other
+   * address. A text is a URL.
+   */
+  readonly links?: Record<string, LinkProps | string>;
+  /** By name. They are validated at synth, and only a deployment can change them. */
+  readonly jobs?: Record<string, JobFile & { source: Open; destination: Open }>;
+  /** Secrets that jobs may hash and encrypt with. None of them can be a link's password. */
+  readonly keys?: ISecret[];
+
+  /**
+   * Where the functions run, to reach private databases.
    * @default - no VPC
    */
   readonly vpc?: IVpc;
@@ -16,19 +28,17 @@ export interface FerrylineProps {
   readonly vpcSubnets?: SubnetSelection;
   /** @default - one new group that allows all outbound traffic */
   readonly securityGroups?: ISecurityGroup[];
+  /**
+   * How subnets that are not known to have a NAT gateway reach AWS's services: by endpoints that the construct
+   * creates, or by endpoints or routes that exist.
+   * @default - such subnets are an error
+   */
+  readonly vpcEndpoints?: "create" | "existing";
 
-  /** Buckets that jobs may read. */
-  readonly readBuckets?: IBucket[];
-  /** Buckets that jobs may read, write and remove files from. */
-  readonly writeBuckets?: IBucket[];
   /** KMS keys that jobs may name as `kmsKey`, or that their files are encrypted with. */
   readonly kmsKeys?: IKey[];
   /** Glue databases, of this account and region, in which exports may register their tables. */
   readonly glueDatabases?: string[];
-  /** Secrets that links may name. */
-  readonly secrets?: ISecret[];
-  /** Roles that S3 links may assume. */
-  readonly roles?: IRole[];
 
   /**
    * In MB, from 512 to 10,240.

@@ -1,7 +1,10 @@
 import { S3Store } from "../../lib/connectors/s3/store.ts";
 import type { Keyring } from "../../lib/service/credentials.ts";
 import { createEngine } from "../../lib/service/engine.ts";
+import { guardSockets } from "./own-machine.ts";
 import { setting } from "./settings.ts";
+
+guardSockets();
 
 /** Empty, because a function's environment holds its role's keys, which no job may name. */
 export const keyring: Keyring = { environment: {}, typed: new Map() };

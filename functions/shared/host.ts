@@ -1,7 +1,8 @@
 import type { Host } from "../../lib/service/run-service.ts";
-import { admitToStack } from "./admit.ts";
+import { admitLinkToStack, admitToStack, type Deployed } from "./admit.ts";
 import { engine, keyring } from "./engine.ts";
 import { ExecutionRunner } from "./execution-runner.ts";
+import { readPins } from "./pins.ts";
 import { setting } from "./settings.ts";
 import { stepFunctions } from "./step-functions.ts";
 
@@ -11,5 +12,11 @@ export const host: Host = {
   engine,
   runner,
   keyring,
-  admit: (job) => admitToStack(job, setting("FERRYLINE_STATE_BUCKET")),
+  admit: async (job, verifies) => admitToStack(job, await deployed(), verifies),
+  admitLink: async (link) => admitLinkToStack(link, await deployed()),
 };
+
+/** Read each time, so that what a deployment takes away is gone at once. */
+async function deployed(): Promise<Deployed> {
+  return { stateBucket: setting("FERRYLINE_STATE_BUCKET"), pins: await readPins(engine.store.files) };
+}

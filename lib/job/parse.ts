@@ -19,7 +19,7 @@ export function parseLink(document: unknown): LinkOptions {
   return written as LinkOptions;
 }
 
-function parse<Parsed>(schema: z.ZodMiniType<Parsed>, document: unknown, root: string[]): Parsed {
+export function parse<Parsed>(schema: z.ZodMiniType<Parsed>, document: unknown, root: string[]): Parsed {
   const result = schema.safeParse(document);
   if (result.success) return result.data;
   const { path, message } = mostTelling(result.error.issues);

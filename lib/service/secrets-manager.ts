@@ -4,13 +4,24 @@ import { FerrylineError, networkErrorKind } from "../contracts/errors.ts";
 
 const requestHandler = { connectionTimeout: 5000, requestTimeout: 10_000, throwOnRequestTimeout: true };
 
-/** Read for every connection, so that a rotated password is picked up. */
+/** Read for every connection, so that a rotated password is picked up. RDS stores JSON; other text is the password. */
 export async function readSecret(id: string): Promise<OpenLink["credentials"]> {
+  const text = await readText(id);
+  const { username, password } = fieldsIn(text) as { username?: string; password?: unknown };
+  return typeof password === "string" ? { user: username, password } : { password: text };
+}
+
+/** Empty unless the secret is a JSON object. */
+export async function readSecretFields(id: string): Promise<object> {
+  return fieldsIn(await readText(id));
+}
+
+async function readText(id: string): Promise<string> {
   const region = id.startsWith("arn:") ? id.split(":")[3] : undefined;
   const client = new SecretsManagerClient({ region, requestHandler });
   try {
     const { SecretString } = await client.send(new GetSecretValueCommand({ SecretId: id }));
-    return credentialsIn(SecretString ?? "");
+    return SecretString ?? "";
   } catch (cause) {
     const { name, message, $fault } = cause as Error & { $fault?: string };
     const passing = $fault === "server" || name === "ThrottlingException" || name === "TimeoutError";
@@ -21,13 +32,11 @@ export async function readSecret(id: string): Promise<OpenLink["credentials"]> {
   }
 }
 
-/** RDS stores a JSON object; anything else is the password itself. */
-function credentialsIn(text: string): OpenLink["credentials"] {
+function fieldsIn(text: string): object {
   try {
-    const { username, password } = JSON.parse(text) as { username?: string; password?: unknown };
-    if (typeof password === "string") return { user: username, password };
+    return Object(JSON.parse(text)) as object;
   } catch {
     // Not JSON, and the parser's message would quote the secret.
+    return {};
   }
-  return { password: text };
 }

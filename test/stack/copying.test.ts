@@ -17,6 +17,7 @@ afterAll(() => stack?.stop());
 it("copies files on the stack, one of them over several invocations, and verifies them", async () => {
   const files = { "in/a b": "a", "in/sub/empty": "", "in/z": randomBytes(11_000_000) };
   const [from, to] = [await bucket(files), await bucket()];
+  for (const { link } of [from, to]) await stack.declare(link);
   const job = stack.jobFile(copyJob(from, to, { splitSize: "1MB" }) as JobFile);
   stack.lambda.setEnvironment({ FERRYLINE_STEP_SECONDS: "0" });
 
@@ -37,9 +38,12 @@ it("waits for a marker in a Wait state, and copies from SFTP to FTP by a list on
   const [from, to] = [await plainSftpStore(), await ftpStore()];
   const { url } = await webServer(fileListener({ list: "a" }, {}));
   const withSecret = async ({ link: { password, ...link } }: typeof from) => ({
-    link: { ...link, secret: await stack.secret(password as string) },
+    link: await stack.declare({ ...link, secret: await stack.secret(password as string) }),
   });
-  const source = { startMarker: { name: "ok", wait: "10m" }, list: { link: `${url}/list` } };
+  const source = {
+    startMarker: { name: "ok", wait: "10m" },
+    list: { link: await stack.declare({ url: `${url}/list` }) },
+  };
   await putAll(from.store, { "in/a": "1", "in/b": "2" });
 
   const command = stack.start([

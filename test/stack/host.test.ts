@@ -1,9 +1,7 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { admitToStack } from "../../functions/shared/admit.ts";
 import { deadlineOf } from "../../functions/shared/deadline.ts";
 import { ExecutionRunner } from "../../functions/shared/execution-runner.ts";
 import { logger } from "../../functions/shared/handler.ts";
-import { resolveJob } from "../../lib/job/resolve.ts";
 import { fakeStepFunctions } from "./fake-step-functions.ts";
 
 logger.setLogLevel("SILENT");
@@ -46,29 +44,4 @@ describe("the execution runner", () => {
 it("sets deadlines that leave time to commit, and then time to answer", () => {
   vi.useFakeTimers({ now: 0 });
   expect(deadlineOf({ getRemainingTimeInMillis: () => 900_000 })).toEqual({ soft: 600_000, hard: 855_000 });
-});
-
-describe("admission", () => {
-  const admitting = async (link: object) => {
-    const document = { source: { link: "s3://landing/in.csv" }, destination: { link, format: "csv" } };
-    const { job } = await resolveJob(document, {
-      defaultName: "a",
-      baseFolder: "/",
-      variables: {},
-      plannedAt: new Date(),
-    });
-    admitToStack(job, "the-state");
-  };
-
-  it.each([
-    { url: "s3://The-State/runs/" },
-    { url: "s3://runs/", endpoint: "https://the-state.s3.example.com" },
-    { url: "s3://runs/", endpoint: "https://s3.example.com/the%2Dstate" },
-  ])("refuses the state bucket as %j", async (link) => {
-    await expect(admitting(link)).rejects.toThrow("destination.link is the stack's state bucket");
-  });
-
-  it("takes a bucket whose name only begins alike", async () => {
-    await expect(admitting({ url: "s3://the-state-of-things/" })).resolves.toBeUndefined();
-  });
 });

@@ -118,7 +118,10 @@ describe("run --stack", () => {
 
   it("fails at once on a secret that does not exist", async () => {
     const database = await createDatabase("postgres");
-    const source = { link: { url: database.urlWithoutPassword, secret: "no-such-secret" }, table: "orders" };
+    const source = {
+      link: await stack.declare({ url: database.urlWithoutPassword, secret: "no-such-secret" }),
+      table: "orders",
+    };
     const destination = { link: await stack.link(database), table: "copy" };
 
     const { status, json } = await stack.cli("run", stack.jobFile({ source, destination }));
@@ -214,7 +217,7 @@ describe("refusals", () => {
     { operation: "start", argument: {} },
   ])("answers the malformed request %j as invalid", async (event) => {
     const { payload } = await stack.lambda.invoke("control", event);
-    expect(payload).toEqual({ failure: { kind: "invalid", message: expect.stringContaining("version of Ferryline") } });
+    expect(payload).toEqual({ failure: { kind: "invalid", message: expect.stringMatching(/^The request /) } });
   });
 
   it("names a run or a stack that does not exist", async () => {

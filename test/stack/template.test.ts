@@ -7,7 +7,7 @@ import { Match, Template } from "aws-cdk-lib/assertions";
 import { Bucket } from "aws-cdk-lib/aws-s3";
 import { Secret } from "aws-cdk-lib/aws-secretsmanager";
 import { beforeAll, describe, expect, it } from "vitest";
-import { checkout, environmentBin, tempFolder } from "../testbed/index.ts";
+import { environmentBin, tempFolder } from "../testbed/index.ts";
 import { resourcesOf, synthesise, type Synthesised } from "./bed/synthesise.ts";
 
 const run = promisify(execFile);
@@ -16,9 +16,11 @@ let synthesised: Synthesised;
 let template: Template;
 beforeAll(() => {
   synthesised = synthesise((stack) => ({
-    readBuckets: [Bucket.fromBucketName(stack, "In", "landing")],
-    writeBuckets: [Bucket.fromBucketName(stack, "Out", "exports")],
-    secrets: [Secret.fromSecretNameV2(stack, "Shop", "shop")],
+    links: {
+      landing: { bucket: Bucket.fromBucketName(stack, "In", "landing"), readOnly: true },
+      exports: "s3://exports",
+      shop: { url: "postgres://db/shop", secret: Secret.fromSecretNameV2(stack, "Shop", "shop") },
+    },
   }));
   template = Template.fromJSON(synthesised.template);
 });
@@ -73,8 +75,8 @@ describe("the construct", () => {
     template.allResourcesProperties("AWS::SQS::Queue", { SqsManagedSseEnabled: true });
   });
 
-  it("deploys four functions from one bundle that loads drivers lazily", () => {
-    template.resourcePropertiesCountIs("AWS::Lambda::Function", { Runtime: "nodejs24.x", Architectures: ["arm64"] }, 4);
+  it("deploys its functions from one bundle that loads drivers lazily", () => {
+    template.allResourcesProperties("AWS::Lambda::Function", { Runtime: "nodejs24.x", Architectures: ["arm64"] });
     const code = (name: string) => readFileSync(join(synthesised.codeFolder, name), "utf8");
     const files = readdirSync(synthesised.codeFolder);
     expect(files).toEqual(expect.arrayContaining(["control.mjs", "coordinator.mjs", "janitor.mjs", "worker.mjs"]));
@@ -146,7 +148,7 @@ describe("the construct", () => {
       ...["GetObject", "PutObject", "DeleteObject", "AbortMultipartUpload", "ListMultipartUploadParts"].map(
         (action) => `s3:${action} exports/*`,
       ),
-      ...["DescribeSecret", "GetSecretValue"].map((action) => `secretsmanager:${action} secret:shop-??????`),
+      "secretsmanager:GetSecretValue secret:shop-??????",
     ];
     const reading = ["s3:ListBucket landing", "s3:GetObject landing/*"];
     const closing = "s3:DeleteObject <State>/open/*";
@@ -165,7 +167,7 @@ describe("the construct", () => {
         ...consuming.map((action) => `sqs:${action} <Splits>`),
         ...["Heartbeat", "Success", "Failure"].map((answer) => `states:SendTask${answer} *`),
       ],
-      Janitor: [closing, describing],
+      Janitor: [...reading, closing, describing],
       Control: [
         ...reading,
         closing,
@@ -185,7 +187,8 @@ describe("the construct", () => {
     [{ workerTimeout: Duration.seconds(5) }, "workerTimeout must be 15 to 900 whole seconds"],
     [{ workerMemory: 128 }, "workerMemory must be a whole number from 512"],
     [{ maxWorkers: 1 }, "maxWorkers must be a whole number from 2"],
-    [{ securityGroups: [] }, "vpcSubnets and securityGroups need a vpc"],
+    [{ securityGroups: [] }, "vpcSubnets, securityGroups and vpcEndpoints need a vpc"],
+    [{ maxWorkers: 4, maxWorkersPerJob: 5 }, "maxWorkersPerJob must be a whole number from 1 to 4"],
   ])("refuses props that cannot work (%#)", (props, message) => {
     expect(() => synthesise(props)).toThrow(`Tested/Ferryline: ${message}`);
   });
@@ -199,32 +202,5 @@ describe("the construct", () => {
     const findings = await cfnLint(file);
 
     expect(findings).toEqual([expect.stringContaining("NoSuchProperty")]);
-  });
-});
-
-describe("cdk synth", () => {
-  it("builds the repository's app from context, with no lookups", async () => {
-    const output = join(tempFolder(), "cdk.out");
-    const context = {
-      stackName: "Moves",
-      vpcId: "vpc-0123456789abcdef0",
-      subnetIds: "subnet-0123456789abcdef0,subnet-0123456789abcdef1",
-      writeBuckets: "exports",
-      secrets: "shop,arn:aws:secretsmanager:us-east-1:123456789012:secret:dwh-AbCdEf",
-      workerMemory: "3008",
-      workerTimeoutSeconds: "600",
-    };
-    const flags = ["--no-notices", "--no-lookups", "--strict", "--quiet", "--output", output];
-    const settings = Object.entries(context).flatMap(([key, value]) => ["--context", `${key}=${value}`]);
-    await run(join(checkout, "node_modules/.bin/cdk"), ["synth", ...flags, ...settings], {
-      cwd: checkout,
-      env: { ...process.env, CDK_HOME: tempFolder(), CDK_DISABLE_VERSION_CHECK: "true" },
-    });
-
-    const built = Template.fromString(readFileSync(join(output, "Moves.template.json"), "utf8"));
-    built.allResourcesProperties("AWS::Lambda::Function", { VpcConfig: { SubnetIds: context.subnetIds.split(",") } });
-    built.hasResourceProperties("AWS::Lambda::Function", { Handler: "worker.handler", MemorySize: 3008, Timeout: 600 });
-    built.resourceCountIs("AWS::EC2::SecurityGroup", 1);
-    expect(JSON.stringify(built.toJSON())).toContain("secret:dwh-AbCdEf");
   });
 });

@@ -4,10 +4,11 @@ import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CreateSecretCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
-import type { FerrylineProps, JobFile, RunReport } from "../../../lib/index.ts";
+import type { FerrylineProps, JobFile, LinkProps, RunReport } from "../../../lib/index.ts";
 import { createBucketOn } from "../../testbed/bucket.ts";
 import { freePort, servers, tempFolder, type Bucket, type Database } from "../../testbed/index.ts";
 import { loopback } from "../../testbed/servers/free-port.ts";
+import { Access } from "./access.ts";
 import { startCommand, type Command, type Finished } from "./command.ts";
 import { deploy } from "./deploy.ts";
 import { Events } from "./events.ts";
@@ -28,6 +29,7 @@ export interface StackBed {
   events: Events;
   executions: Executions;
   stateBucket: Bucket;
+  access: Access;
   /** All that a process needs to reach this stack. */
   environment: Record<string, string>;
 
@@ -36,10 +38,13 @@ export interface StackBed {
   cli<Json = RunReport>(...args: string[]): Promise<Finished<Json>>;
   /** Answers the file's path. Each file is a job of its own, unless it has a name. */
   jobFile(job: JobFile): string;
-  /** A link for a job. A database's password goes into Secrets Manager. */
+  /** A link that the stack declares. A database's password goes into Secrets Manager. */
   link(to: Database | Bucket): Promise<{ url: string; secret?: string; endpoint?: string }>;
+  /** Declares any link, and answers it. */
+  declare<Link extends LinkProps>(link: Link): Promise<Link>;
   /** Puts a text into Secrets Manager, and answers its name. */
   secret(text: string): Promise<string>;
+  /** Throws if a function has made a call that the synthesised policies do not allow. */
   stop(): Promise<void>;
 }
 
@@ -50,7 +55,8 @@ export async function startStack(props: FerrylineProps = {}): Promise<StackBed> 
     for (const step of stops.splice(0).reverse()) await step();
   };
   try {
-    return { ...(await assemble(props, stops)), stop };
+    const bed = await assemble(props, stops);
+    return { ...bed, stop: () => bed.access.requireAllowed().finally(stop) };
   } catch (error) {
     await stop();
     throw error;
@@ -68,10 +74,17 @@ async function assemble(props: FerrylineProps, stops: (() => Promise<void>)[]): 
 
   const isolated = Object.entries(process.env).filter(([name]) => name.startsWith("AWS_"));
   const environment = { ...Object.fromEntries(isolated), AWS_ENDPOINT_URL: `http://${loopback}:${gatewayPort}` };
-  const lambda = new Lambda(deployment.functions, synthesised.codeFolder, environment);
+  const access = new Access(props, stateBucket, moto);
+  const lambda = new Lambda(deployment.functions, synthesised.codeFolder, {
+    ...environment,
+    BED_CALLS_FILE: access.callsFile,
+  });
   stops.push(await startGateway(gatewayPort, { lambda, stateBucket, moto }), () => lambda.stop());
   const queue = new QueuePoller(deployment, lambda, moto);
   stops.push(() => queue.stop());
+  const { Reason } = await access.deploy(lambda, props, synthesised);
+  if (Reason) throw new Error(Reason);
+  const declare: StackBed["declare"] = (link) => access.addLink(link).then(() => link);
 
   const folder = tempFolder();
   const secrets = new SecretsManagerClient({ endpoint: moto });
@@ -91,6 +104,8 @@ async function assemble(props: FerrylineProps, stops: (() => Promise<void>)[]): 
     events: new Events(lambda, moto),
     executions: new Executions(deployment.stateMachineArn, moto),
     stateBucket,
+    access,
+    declare,
     environment,
     start,
     cli: <Json>(...args: string[]) => start<Json>(args).finished,
@@ -100,9 +115,9 @@ async function assemble(props: FerrylineProps, stops: (() => Promise<void>)[]): 
       return path;
     },
     async link(to) {
-      if ("endpoint" in to) return { url: `s3://${to.name}`, endpoint: to.endpoint };
+      if ("endpoint" in to) return declare({ url: `s3://${to.name}`, endpoint: to.endpoint });
       const login = JSON.stringify({ username: new URL(to.url).username, password: to.password });
-      return { url: to.urlWithoutPassword, secret: await secret(login) };
+      return declare({ url: to.urlWithoutPassword, secret: await secret(login) });
     },
     secret,
   };

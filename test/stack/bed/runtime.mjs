@@ -1,5 +1,6 @@
 // Stands in for Lambda's Node runtime: loads one bundle, and calls it for each event that the parent sends.
 import { pathToFileURL } from "node:url";
+import "./record-calls.mjs";
 
 process.on("disconnect", () => process.exit());
 const loading = import(pathToFileURL(process.argv[2]).href);
