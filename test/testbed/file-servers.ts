@@ -9,7 +9,7 @@ const started: Promise<Running<unknown>>[] = [];
 
 afterAll(() => Promise.allSettled(started.map(async (server) => (await server).stop())));
 
-function onDemand<Address>(start: () => Promise<Running<Address>>): () => Promise<Address> {
+export function onDemand<Address>(start: () => Promise<Running<Address>>): () => Promise<Address> {
   let running: Promise<Running<Address>> | undefined;
   return async () => {
     if (!running) started.push((running = start()));

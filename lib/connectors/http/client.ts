@@ -21,7 +21,9 @@ export interface Request {
   headers?: OutgoingHttpHeaders;
   /** Goes to this origin only. */
   authorization?: string;
-  body?: AsyncIterable<Buffer>;
+  body?: AsyncIterable<Buffer> | Buffer[];
+  /** The answer may take any time, as that of a statement does. */
+  patient?: boolean;
   /** The address of the server that redirected here. */
   referrer?: string;
 }
@@ -117,7 +119,7 @@ export class HttpClient {
       });
       const awaitAnswer = (): void => {
         clearTimeout(timer);
-        timer = allow(SILENCE_MILLISECONDS);
+        if (!request.patient) timer = allow(SILENCE_MILLISECONDS);
       };
       outgoing.once("finish", awaitAnswer);
       outgoing.once("response", (message) => {

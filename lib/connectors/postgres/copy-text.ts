@@ -5,10 +5,10 @@ const NEWLINE = 0x0a;
 const BACKSLASH = 0x5c;
 const NULL_MARK = 0x4e;
 
-/** What `COPY TO` means by the character after a backslash. */
+/** What the character after a backslash means. Only ClickHouse, whose format is otherwise the same, sends a NUL. */
 const UNESCAPED = Uint8Array.from(
   { length: 256 },
-  (_, byte) => "\b\f\n\r\t\v".charCodeAt("bfnrtv".indexOf(String.fromCharCode(byte))) || byte,
+  (_, byte) => "\b\f\n\r\t\v\0"["bfnrtv0".indexOf(String.fromCharCode(byte))]?.charCodeAt(0) ?? byte,
 );
 
 /** Whether any byte of a word is at most a newline, or a backslash. Written out, since calling shared tests is a tenth slower. */

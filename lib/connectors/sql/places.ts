@@ -2,7 +2,7 @@ import { FerrylineError } from "../../contracts/errors.ts";
 import type { Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
 import { renamed } from "../../job/tables.ts";
-import type { Dialect, Relation, TableName, Writer } from "./dialect.ts";
+import type { Dialect, Relation, Syntax, TableName, Writer } from "./dialect.ts";
 import { findRelation, parseTableName, qualified, withoutHeirs } from "./names.ts";
 
 /** Where one of the job's tables goes, and what is there now. */
@@ -13,7 +13,14 @@ export interface Place {
   relation: Relation | undefined;
 }
 
-export async function placesOf(writer: Writer, dialect: Dialect, job: Job, tables: Table[]): Promise<Place[]> {
+type Naming = Pick<Dialect, "family" | "keepsSchemas"> & { syntax: Pick<Syntax, "name"> };
+
+export async function placesOf(
+  writer: Pick<Writer, "defaultSchema" | "relation" | "relations">,
+  dialect: Naming,
+  job: Job,
+  tables: Table[],
+): Promise<Place[]> {
   const { table: given } = job.destination;
   const wanted = tables.map((source) => (given === undefined ? nameFor(dialect, job, source) : parseTableName(given)));
   const named = given === undefined ? undefined : await findRelation(writer, given);
@@ -41,7 +48,7 @@ export async function placesOf(writer: Writer, dialect: Dialect, job: Job, table
   );
 }
 
-function nameFor({ keepsSchemas, family }: Dialect, job: Job, source: Table): { schema?: string; name: string } {
+function nameFor({ keepsSchemas, family }: Naming, job: Job, source: Table): { schema?: string; name: string } {
   const { schema, name, given } = renamed(job.destination, source);
   const parsed = given === undefined ? { name } : parseTableName(given);
   const ownSchema = keepsSchemas && source.family === family ? source.schema : undefined;

@@ -55,7 +55,7 @@ const parseBoolean: Parse = (bytes, start, end, output, at) => {
   return void output.setUint8(at, isTrue ? 1 : 0);
 };
 
-function numberParser(width: number, scale: number, least: bigint, most: bigint): Parse {
+export function numberParser(width: number, scale: number, least: bigint, most: bigint): Parse {
   const safe = Math.min(Number(most), Number.MAX_SAFE_INTEGER);
   const slowly = (text: string, output: DataView, at: number): string | undefined => {
     const [, whole, fraction = ""] = /^(-?\d+)(?:\.(\d*))?$/.exec(text) ?? [];
@@ -97,7 +97,7 @@ export function isBetweenFloats(double: number): boolean {
   return float !== double && Math.fround(2 * double - float) === 2 * double - float;
 }
 
-function tickStore(digits: number): Store {
+export function tickStore(digits: number): Store {
   const perSecond = POWERS_OF_TEN[digits]!;
   const nanosecondsEach = POWERS_OF_TEN[9 - digits]!;
   return (output, at, seconds, nanoseconds) => {
@@ -110,7 +110,7 @@ function tickStore(digits: number): Store {
   };
 }
 
-function momentParser(store: Store, utc: boolean): Parse {
+export function momentParser(store: Store, utc: boolean): Parse {
   const zoneLength = utc ? "+00".length : 0;
   const slowly = (text: string, output: DataView, at: number): string | undefined => {
     const moment = parseMoment(text);

@@ -2,11 +2,12 @@ import * as z from "zod/mini";
 import type { Expander } from "../expander.ts";
 import { invalid } from "../mistakes.ts";
 import { optional } from "../options.ts";
+import { clickhouse } from "./clickhouse.ts";
 import { mysql } from "./mysql.ts";
 import { postgres } from "./postgres.ts";
 import type { System } from "./system.ts";
 
-export const SYSTEMS: System[] = [postgres, mysql];
+export const SYSTEMS: System[] = [postgres, mysql, clickhouse];
 
 export type RoleName = "link" | "source" | "destination";
 
