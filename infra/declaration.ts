@@ -1,4 +1,5 @@
 import { CustomResource, Duration, Stack } from "aws-cdk-lib";
+import type { CfnFunction } from "aws-cdk-lib/aws-lambda";
 import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
 import type { Declaration } from "../functions/shared/declaration.ts";
 import type { Core } from "./core.ts";
@@ -28,13 +29,15 @@ export function addDeclaration(core: Core, links: Map<string, StackLink>): void 
   };
   const stack = Stack.of(scope);
   const text = stack.toJsonString(declaration);
+  const { code } = handler.node.defaultChild as CfnFunction;
   const earlier = scope.node.children;
   new CustomResource(scope, "Declaration", {
     resourceType: "Custom::FerrylineDeclaration",
     serviceToken: handler.functionArn,
     // Else a function that cannot answer holds the deployment up for an hour.
     serviceTimeout: TIMEOUT.plus(TIMEOUT),
-    properties: { Declaration: text },
+    // New code may pin a link differently, so it declares again.
+    properties: { Declaration: text, Code: (code as CfnFunction.CodeProperty).s3Key },
   }).node.addDependency(...earlier);
 
   const isEmpty = links.size === 0 && Object.keys(declaration.jobs).length === 0;

@@ -9,6 +9,7 @@ import { Secret } from "aws-cdk-lib/aws-secretsmanager";
 import { beforeAll, describe, expect, it } from "vitest";
 import { environmentBin, tempFolder } from "../testbed/index.ts";
 import { resourcesOf, synthesise, type Synthesised } from "./bed/synthesise.ts";
+import { permissionsOf, plain } from "./permissions.ts";
 
 const run = promisify(execFile);
 
@@ -24,28 +25,6 @@ beforeAll(() => {
   }));
   template = Template.fromJSON(synthesised.template);
 });
-
-/** A value of the template as text, with a resource's logical id, less its hash, wherever it is referred to. */
-function plain(value: unknown): string {
-  if (typeof value === "string") return value;
-  const [[name, argument]] = Object.entries(value as object) as [[string, unknown]];
-  if (name === "Fn::Join") return (argument as [string, unknown[]])[1].map(plain).join((argument as [string])[0]);
-  if (name === "Fn::Select") return "<name>";
-  return `<${String([argument].flat()[0]).replace(/^Ferryline|[\dA-F]{8}$|^AWS::/g, "")}>`;
-}
-
-function permissionsOf(role: string): string[] {
-  const policies = resourcesOf(synthesised.template, "AWS::IAM::Policy").filter(([id]) =>
-    id.startsWith(`Ferryline${role}`),
-  );
-  return policies
-    .flatMap(([, { Properties }]) => (Properties.PolicyDocument as { Statement: Record<string, unknown>[] }).Statement)
-    .flatMap(({ Action, Resource }) =>
-      [Action].flat().flatMap((action) => [Resource].flat().map((on) => `${action} ${plain(on)}`)),
-    )
-    .map((permission) => permission.replace(/arn:<Partition>:\w+:(<Region>)?:(<AccountId>)?:/, ""))
-    .sort();
-}
 
 function states() {
   const [, machine] = resourcesOf(synthesised.template, "AWS::StepFunctions::StateMachine")[0]!;
@@ -177,7 +156,7 @@ describe("the construct", () => {
       ],
     };
     for (const [name, permissions] of Object.entries(own)) {
-      expect(permissionsOf(name)).toEqual([...shared(name), ...permissions].sort());
+      expect(permissionsOf(synthesised.template, name)).toEqual([...shared(name), ...permissions].sort());
     }
     template.allResourcesProperties("AWS::IAM::Role", { ManagedPolicyArns: Match.absent() });
   });
