@@ -17,6 +17,7 @@ import { merges } from "./merges.ts";
 import { parquetExport } from "./parquet.ts";
 import { fillMariadb, paths, postgresFingerprint, type Bed } from "./paths.ts";
 import { ferryline, psql, shell, type Timing } from "./shell.ts";
+import { STACK, timeStack } from "./stack.ts";
 import { timeSystems } from "./systems/time.ts";
 import { smallTable, tables, type BenchTable } from "./tables.ts";
 import { verifications, verifySteps } from "./verify.ts";
@@ -184,6 +185,7 @@ try {
     await timePaths(bed, table);
     if (table.name === "orders") await timeFeatures(bed);
     if (table.name === "orders") await timeVerifying(bed);
+    if (table.name === "orders" && isChosen(STACK)) await timeStack(bed, table.name, inTurns);
     await bed.postgresSource.query(`DROP TABLE ${table.name}`);
   }
 } finally {

@@ -4,7 +4,7 @@ import { EventEmitter } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { HandlerName } from "../../../infra/handler-code.ts";
-import { environmentBin } from "../../testbed/index.ts";
+import { environmentBin } from "../../testbed/environments.ts";
 import type { DeployedFunction } from "./deploy.ts";
 
 export interface InvocationResult {
