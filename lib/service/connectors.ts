@@ -6,6 +6,7 @@ const CONNECTORS: Record<string, () => Promise<{ connector: Connector }>> = {
   postgres: () => import("../connectors/postgres/connector.ts"),
   mysql: () => import("../connectors/mysql/connector.ts"),
   clickhouse: () => import("../connectors/clickhouse/connector.ts"),
+  hive: () => import("../connectors/hive/connector.ts"),
   s3: () => import("../connectors/s3/connector.ts"),
   sftp: () => import("../connectors/sftp/connector.ts"),
   ftp: () => import("../connectors/ftp/connector.ts"),

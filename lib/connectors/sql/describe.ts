@@ -4,7 +4,7 @@ import type { Job } from "../../job/job.ts";
 import { fieldKey } from "../../job/resolve-mapping.ts";
 import { tableJob } from "../../job/tables.ts";
 import { privacyOf } from "../../mapping/private-columns.ts";
-import type { Reader, ReadingDialect, Relation, Syntax, TableName } from "./dialect.ts";
+import type { Reader, ReadingDialect, Relation, TableName } from "./dialect.ts";
 import { SqlError } from "./errors.ts";
 import { idiomsOf } from "./idioms.ts";
 import type { Watermark } from "./increments.ts";
@@ -140,11 +140,11 @@ export function whereOf(
   return conditions.map((condition) => `(${condition})`).join(" AND ") || undefined;
 }
 
-async function computedColumns(
-  reader: Reader,
-  syntax: Syntax,
+export async function computedColumns(
+  reader: Pick<Reader, "queryColumns">,
+  syntax: TemplateSyntax,
   job: Job,
-  { name, from }: Subject,
+  { name, from }: Pick<Subject, "name" | "from">,
 ): Promise<{ column: Column; sql: string }[]> {
   const computed = [];
   for (const [index, field] of job.mapping.fields.entries()) {
@@ -201,7 +201,7 @@ function rangesOf(
   return { columns: [splitBy], isKey: false };
 }
 
-function refuseUnnamed(table: string, columns: Column[]): void {
+export function refuseUnnamed(table: string, columns: Column[]): void {
   if (columns.length === 0) throw new FerrylineError("refused", `${table} has no columns that this user may read.`);
   const seen = new Set<string>();
   for (const { name } of columns) {

@@ -2,7 +2,7 @@ import { FerrylineError } from "../../contracts/errors.ts";
 import type { Session } from "./dialect.ts";
 
 /** Opens at once unless it is `spare`, and again after a drop, and stays closed once it is closed. */
-export class LazySession<S extends Session> {
+export class LazySession<S extends Pick<Session, "close">> {
   readonly #open: () => Promise<S>;
   #session: Promise<S> | undefined;
   #closed = false;

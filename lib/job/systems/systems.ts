@@ -3,11 +3,12 @@ import type { Expander } from "../expander.ts";
 import { invalid } from "../mistakes.ts";
 import { optional } from "../options.ts";
 import { clickhouse } from "./clickhouse.ts";
+import { hive } from "./hive.ts";
 import { mysql } from "./mysql.ts";
 import { postgres } from "./postgres.ts";
 import type { System } from "./system.ts";
 
-export const SYSTEMS: System[] = [postgres, mysql, clickhouse];
+export const SYSTEMS: System[] = [postgres, mysql, clickhouse, hive];
 
 export type RoleName = "link" | "source" | "destination";
 

@@ -18,7 +18,6 @@ export interface SparkServer {
 export interface SparkOptions {
   /** Asks for TLS, and for `SPARK_PASSWORD`. */
   guarded?: boolean;
-  transport?: "binary" | "http";
   heap?: string;
 }
 
@@ -40,13 +39,11 @@ export function sparkHome(): string {
 
 /** Spark's Thrift server, which speaks HiveServer2's protocol and keeps its tables in a Hive metastore. */
 export async function startSpark(options: SparkOptions = {}): Promise<Running<SparkServer>> {
-  const { guarded = false, transport = "binary", heap = "1g" } = options;
+  const { guarded = false, heap = "1g" } = options;
   const [folder, port, home] = [await serverFolder("spark"), await freePort(), sparkHome()];
   const hive: Record<string, unknown> = {
-    "hive.server2.transport.mode": transport,
     "hive.server2.thrift.bind.host": loopback,
     "hive.server2.thrift.port": port,
-    "hive.server2.thrift.http.port": port,
     "hive.server2.enable.doAs": false,
     "hive.exec.scratchdir": join(folder, "scratch"),
     "javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",

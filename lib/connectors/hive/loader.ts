@@ -1,0 +1,84 @@
+import type { PlannedStatement } from "../../contracts/check.ts";
+import type { Journal, Load } from "../../contracts/destination.ts";
+import type { Job } from "../../job/job.ts";
+import { valuesOf } from "../../job/systems/system.ts";
+import { layoutOptions } from "../../job/systems/warehouse.ts";
+import { qualified } from "../sql/names.ts";
+import { workPrefix, type Loader } from "../warehouse/warehouse.ts";
+import { designExisting, designNew, type HivePlan } from "./design.ts";
+import { Publisher, type Task } from "./publisher.ts";
+import * as statements from "./statements.ts";
+import { syntax } from "./syntax.ts";
+import { TableTasks } from "./tasks.ts";
+import type { HiveTable, HiveWarehouse } from "./warehouse.ts";
+
+const ACTIONS: Record<HivePlan["mode"], string> = {
+  append: "appends to the table",
+  overwrite: "overwrites the table",
+  "overwrite partitions": "overwrites the partitions that get rows",
+  upsert: "replaces the rows of the same key, and adds the others",
+};
+
+const UNTRIED_FORMATS: Record<string, string> = { hudi: "Hudi", carbondata: "CarbonData" };
+
+export function hiveLoader(session: HiveWarehouse, job: Job, journal: Journal): Loader<HiveTable, HivePlan> {
+  const { channel } = session;
+  const layout = valuesOf(layoutOptions, job.destination);
+  const targetsOf = (load: Load): statements.HiveTarget[] => load.targets as statements.HiveTarget[];
+  const stageOf = (load: Load, table: number, edition: number): string => {
+    const name = `${workPrefix(load)}${load.generation}_${table}_${edition}`;
+    return qualified(syntax, { schema: targetsOf(load)[table]!.detail.table.schema, name });
+  };
+  const publisher = (load: Load, tasks: Task[]): Publisher =>
+    new Publisher(channel, journal.register!(`publish-${load.generation}`), tasks);
+
+  return {
+    designNew: (table, source) => designNew(job, channel.engine, table, source),
+    designExisting: (table, source, columns) => designExisting(job, channel.engine, table, source, columns),
+
+    explain(load, tables) {
+      const plans = targetsOf(load).map(({ detail }) => detail.plan);
+      const untried = new Set(plans.flatMap(({ storage }) => UNTRIED_FORMATS[storage.format] ?? []));
+      if (channel.engine === "hive") untried.add("Apache Hive itself, as opposed to Spark's Thrift server,");
+      const sql = tables.flatMap((staged, table) => [
+        statements.createStage(stageOf(load, table, 0), staged),
+        ...(staged.target.detail.isNew ? [statements.createTable(staged.target, layout)] : []),
+        statements.insert(stageOf(load, table, 0), staged.target),
+        ...(layout.analyze ? [statements.analyze(staged.target)] : []),
+      ]);
+      return {
+        findings: [...untried].map((title) => ({
+          status: "warning",
+          about: "destination",
+          message: `Writing to ${title} has not yet run against a live server.`,
+        })),
+        statements: sql.map((text): PlannedStatement => ({ phase: "publish", sql: text })),
+        atomicity: [
+          "Nothing shows until every row is staged. Then each table gets one INSERT, which is never sent twice while its rows may be there. Once begun, that rolls forward.",
+          "An INSERT is as atomic as its table's format: in a plain table, a reader may see some of its files before others.",
+          ...(plans.some(({ mode }) => mode.startsWith("overwrite"))
+            ? ["An overwrite that fails may have removed the old rows. Resuming the run then completes it."]
+            : []),
+        ],
+        actions: targetsOf(load).map(({ detail: { isNew, plan } }) =>
+          isNew ? `a new ${plan.storage.format} table` : ACTIONS[plan.mode],
+        ),
+      };
+    },
+
+    publish(load, tables, { slot, deadline }) {
+      const each = tables.map((staged, at) => new TableTasks(session, staged, (edition) => stageOf(load, at, edition)));
+      const tasks = [...each.map((table) => table.staging()), ...each.flatMap((table) => table.showing(layout))];
+      return publisher(load, tasks).publish(slot, deadline);
+    },
+
+    withdraw: (load, slot) => publisher(load, []).withdraw(slot),
+
+    async discard(load) {
+      for (const schema of new Set(targetsOf(load).map(({ detail }) => detail.table.schema))) {
+        const own = (await channel.tableNames(schema)).filter((name) => name.startsWith(workPrefix(load)));
+        for (const name of own) await channel.query(`DROP TABLE IF EXISTS ${qualified(syntax, { schema, name })}`);
+      }
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import type { OpenFiles } from "../../contracts/connector.ts";
+import { FerrylineError } from "../../contracts/errors.ts";
+import type { FileStore } from "../../contracts/file-store.ts";
+import type { Stage } from "../../job/job.ts";
+
+/** The folder that both a job and a warehouse can reach. */
+export class StageFolder {
+  /** From the store's root. */
+  readonly path: string;
+  readonly #seenAs: string;
+  readonly #open: () => Promise<FileStore>;
+  #store: Promise<FileStore> | undefined;
+  #closed = false;
+
+  constructor({ link, path, seenAs }: Stage, bucketScheme: string, openFiles: OpenFiles) {
+    this.path = path;
+    this.#open = () => openFiles(link);
+    const { protocol, host } = new URL(link.url);
+    // WebHDFS has another address than the NameNode's own, so such a path is left to the default file system.
+    const root = { "s3:": `${bucketScheme}://${host}/`, "file:": "file:///" }[protocol] ?? "/";
+    this.#seenAs = seenAs ?? root + path;
+  }
+
+  async store(): Promise<FileStore> {
+    if (this.#closed) throw new FerrylineError("transient", "The connection was closed.");
+    return (this.#store ??= this.#open());
+  }
+
+  /** What the warehouse calls a path of the store that is in this folder. */
+  locate(path: string): string {
+    return this.#seenAs + path.slice(this.path.length);
+  }
+
+  async clear(folder: string): Promise<void> {
+    const store = await this.store();
+    const paths = [];
+    for await (const { path } of store.list(folder)) paths.push(path);
+    await store.remove(paths);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    (await this.#store?.catch(() => undefined))?.close();
+  }
+}

@@ -1,0 +1,14 @@
+import type { System } from "./system.ts";
+import { layoutOptions, partitionOptions, WAREHOUSE_READS, WAREHOUSE_WRITES } from "./warehouse.ts";
+
+export const hive: System = {
+  title: "Hive",
+  schemes: ["hive", "hive2"],
+  database: "optional",
+  source: { takes: WAREHOUSE_READS, own: partitionOptions },
+  destination: {
+    takes: [...WAREHOUSE_WRITES, "key", "onConflict"],
+    own: layoutOptions,
+    stagesIn: ["s3", "webhdfs", "swebhdfs", "file"],
+  },
+};
