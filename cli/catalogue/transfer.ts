@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import type { Bundle, Imported } from "../../lib/contracts/catalogue.ts";
-import type { ExportRequest } from "../../lib/service/operations.ts";
+import type { ArgumentOf, ExportRequest, Operations } from "../../lib/service/operations.ts";
 import { allItems } from "../../lib/service/pages.ts";
 import { readDocument } from "../job-file.ts";
 import { print, RUN_FAILED } from "../session.ts";
@@ -17,6 +17,10 @@ export async function exportAll(
   if (names.length > 0) wanted[`${kind}s`] = names;
   else if (kind === "link") wanted.links = (await allItems((page) => operations.links(page))).map(({ name }) => name);
 
+  print({ json: true }, await wholeExport(operations, wanted), String);
+}
+
+export async function wholeExport(operations: Operations, wanted: ExportRequest): Promise<Bundle> {
   const bundle: Bundle = await operations.export(wanted);
   while (bundle.next !== undefined) {
     const { links, jobs, drafts, next } = await operations.export({ ...wanted, after: bundle.next });
@@ -25,15 +29,16 @@ export async function exportAll(
     bundle.drafts.push(...drafts);
     bundle.next = next;
   }
-  print({ json: true }, bundle, String);
+  return bundle;
 }
 
 export async function importFile({ backend, flags }: Context<{ replace?: boolean }>, path: string): Promise<void> {
-  const imported: Imported[] = [];
-  for (const document of portionsOf(await readDocument(path, "export"))) {
-    const request = { document, baseFolder: dirname(resolve(path)), replace: flags.replace };
-    imported.push(...(await backend.operations.import(request)));
-  }
+  const request = {
+    document: await readDocument(path, "export"),
+    baseFolder: dirname(resolve(path)),
+    replace: flags.replace,
+  };
+  const imported = await wholeImport(backend.operations, request);
   const words = { saved: "saved", exists: "left alone, since the name is taken", invalid: "not saved" };
   const describe = ({ kind, name, outcome, notes }: Imported): string =>
     [`${kind} ${name}: ${words[outcome]}`, ...notes].join("\n  ");
@@ -41,7 +46,16 @@ export async function importFile({ backend, flags }: Context<{ replace?: boolean
   if (imported.some(({ outcome }) => outcome === "invalid")) process.exitCode = RUN_FAILED;
 }
 
-/** The links go with the first portion. */
+export async function wholeImport(operations: Operations, request: ArgumentOf<"import">): Promise<Imported[]> {
+  const imported: Imported[] = [];
+  for (const [index, document] of [...portionsOf(request.document)].entries()) {
+    const outcomes = await operations.import({ ...request, document });
+    imported.push(...outcomes.filter(({ kind }) => index === 0 || kind === "job"));
+  }
+  return imported;
+}
+
+/** An export's links go with the first portion. CDM's go with each, since its jobs cannot be converted without them. */
 function* portionsOf(document: unknown): Iterable<unknown> {
   const whole = document as { jobs?: unknown; links?: unknown } | null;
   if (!Array.isArray(whole?.jobs)) return yield document;
@@ -50,7 +64,7 @@ function* portionsOf(document: unknown): Iterable<unknown> {
   for (const job of whole.jobs) {
     if (characters > REQUEST.characters || portion.jobs.length === REQUEST.jobs) {
       yield portion;
-      portion = { ...whole, links: undefined, jobs: [] };
+      portion = { ...whole, links: "format" in whole ? undefined : whole.links, jobs: [] };
       characters = 0;
     }
     portion.jobs.push(job);

@@ -14,6 +14,7 @@ import type {
 import type { CheckReport } from "../../lib/contracts/check.ts";
 import type { FileRecord } from "../../lib/contracts/copy.ts";
 import type { PublishedFile } from "../../lib/contracts/destination.ts";
+import type { LogLine } from "../../lib/contracts/log.ts";
 import type { DirtyRow, RunReport } from "../../lib/contracts/report.ts";
 import type { SlotRef } from "../../lib/contracts/runner.ts";
 
@@ -67,6 +68,7 @@ export interface Answers {
   stopRun: RunReport;
   resumeRun: SlotRef;
   discardRun: RunReport;
+  listLogLines: Page<LogLine>;
   listDirtyRows: Page<DirtyItem>;
   listFiles: Page<FileRecord | PublishedFile>;
 }

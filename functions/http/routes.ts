@@ -120,6 +120,7 @@ export const ROUTES: { [Id in keyof Answers]: Route<Answers[Id]> } = {
   stopRun: route("POST /runs/{runId}/stop", "start", onRun("stop"), "Stops a run."),
   resumeRun: route("POST /runs/{runId}/resume", "start", onRun("resume"), "Resumes a run.", 202),
   discardRun: route("POST /runs/{runId}/discard", "start", onRun("discard"), "Removes a run's staged work."),
+  listLogLines: route("GET /runs/{runId}/logs", "read", direct("logs"), "Lists a run's log."),
   listDirtyRows: route("GET /runs/{runId}/dirty", "read", action(z.strictObject({ runId, ...paged }), dirtyRows),
     "Lists a run's dirty rows."),
   listFiles: route("GET /runs/{runId}/files", "read", action(z.strictObject({ runId, after: paged.after }), fileRecords),

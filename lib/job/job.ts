@@ -153,7 +153,7 @@ export interface Mapping {
   exclude: string[];
   /** Destination names that come first, in this order. */
   order: string[];
-  unlisted: "keep" | "refuse";
+  unlisted: "keep" | "exclude" | "refuse";
 }
 
 /** A table of keys and values that expressions can consult. */

@@ -101,9 +101,9 @@ export const mappingSchema = section({
   exclude: defaulted(names, [], "Source columns that are left out."),
   order: defaulted(names, [], "Destination names that come first, in this order."),
   unlisted: defaulted(
-    choice(["keep", "refuse"]),
+    choice(["keep", "exclude", "refuse"]),
     "keep",
-    "Whether a source column that the mapping does not name is copied, or stops the run.",
+    "Whether a source column that the mapping does not name is copied, is left out, or stops the run.",
   ),
 });
 

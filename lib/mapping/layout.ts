@@ -85,6 +85,10 @@ function layOutTable(mapping: Mapping, table: Table): Slot[] {
     inPlace[source]!.push({ name: field.to ?? inCase(names[source]!, mapping.case), source, listed });
   }
 
+  if (mapping.unlisted === "exclude") {
+    const ordered = new Set(mapping.order.flatMap((name) => matchingNames(name, names)));
+    for (const source of names.keys()) if (!ordered.has(source)) excluded.add(source);
+  }
   // A column that any field reads leaves the automatic mapping, so a masked one cannot also pass as it is.
   const kept = inPlace.flatMap((fields, source) =>
     fields.length > 0 || excluded.has(source) || table.columns[source]!.computed

@@ -62,7 +62,7 @@ export const argumentSchemas: { [Name in OperationName]: z.ZodMiniType<ArgumentO
   linkVersions: z.strictObject({ ...named, ...paged }),
   rollBackLink: z.strictObject({ ...named, version }),
   deleteLink: z.strictObject(named),
-  checkLink: z.strictObject({ name: z.optional(text), document: z.optional(z.unknown()) }),
+  checkLink: z.strictObject({ name: z.optional(text), document: z.optional(z.unknown()), baseFolder: save.baseFolder }),
   export: z.strictObject({ jobs: texts, groups: texts, links: texts, after: paged.after }),
   import: z.strictObject({ document: z.unknown(), baseFolder: z.optional(z.string()), replace: flag }),
 
@@ -92,7 +92,7 @@ function faultOf(issue: z.core.$ZodIssue): string {
     case "unrecognized_keys":
       return "is not a known field";
     case "invalid_type":
-      return `must be of the type ${issue.expected}`;
+      return issue.expected === "nonoptional" ? "is missing" : `must be of the type ${issue.expected}`;
     case "invalid_format":
       return `must have the format ${issue.format}`;
     case "too_big":

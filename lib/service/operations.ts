@@ -125,7 +125,7 @@ export interface CatalogueOperations {
   /** Refused while a job uses it. */
   deleteLink(request: { name: string }): Promise<Version>;
   /** Logs in to a saved link, or to one given as its `document`. Writes nothing. */
-  checkLink(request: { name?: string; document?: unknown }): Promise<LinkCheck>;
+  checkLink(request: { name?: string; document?: unknown; baseFolder?: string }): Promise<LinkCheck>;
 
   export(request: ExportRequest): Promise<Bundle>;
   /** Takes a `Bundle`, or CDM's JSON of jobs and links. A name that is taken is left alone, unless `replace`. */

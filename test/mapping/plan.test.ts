@@ -16,6 +16,7 @@ test.each<[object, string]>([
   [{ fields: [{ value: "x", to: "c" }, "id=a", "id=b"], order: ["PHONE", "c"] }, "phone:2 c: a:0 b:0 Full Name:1"],
   [{ fields: [{ from: "phone", to: "p", convert: ["mask"] }] }, "id:0 Full Name:1 p:2"],
   [{ fields: [{ value: null, to: "phone" }], exclude: ["phone"] }, "id:0 Full Name:1 phone:"],
+  [{ fields: ["id=phone"], order: ["full name"], unlisted: "exclude" }, "Full Name:1 phone:0"],
 ])("%j gives %s", async (mapping, expected) => {
   const [plan] = await plansOf(mapping, PEOPLE);
   expect(plan!.table.columns.map(({ name }, at) => `${name}:${plan!.fields[at]!.source ?? ""}`).join(" ")).toBe(

@@ -84,6 +84,7 @@ it("serves every route, from defining a job to its dirty rows and MD5 records", 
   const { runId } = first.json;
   expect(await ended(runId)).toMatchObject({ status: "succeeded", rowsWritten: 2, rowsDirty: 1, progress: 1 });
   expect((await start()).json.runId).toBe(runId);
+  expect((await api.ok(`GET /runs/${runId}/logs?limit=1`)).items).toHaveLength(1);
   expect((await api.ok(`GET /runs/${runId}/dirty`)).items).toMatchObject([{ line: 3 }]);
   expect((await api.ok(`GET /runs?job=${encodeURIComponent(name)}`)).items).toMatchObject([{ runId }]);
   expect((await api.ok("GET /jobs?group=DEFAULT")).items).toMatchObject([{ name, status: "succeeded" }]);

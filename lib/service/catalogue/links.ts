@@ -72,12 +72,12 @@ async function usersOf(host: Host, link: string): Promise<string[]> {
 
 export async function checkLink(
   host: Host,
-  { name, document }: Parameters<CatalogueOperations["checkLink"]>[0],
+  { name, document, baseFolder }: Parameters<CatalogueOperations["checkLink"]>[0],
 ): ReturnType<CatalogueOperations["checkLink"]> {
   if ((name === undefined) === (document === undefined)) throw invalid("The request", "needs a name or a document.");
   const catalogue = Catalogue.of(host.engine.store);
   const written = document ?? (await catalogue.documentOf(found("link", name!, await catalogue.links.newest(name!))));
-  const [options, resolved] = await storableLink(written);
+  const [options, resolved] = await storableLink(written, baseFolder);
   await host.admitLink?.(resolved.link);
   try {
     await (isFileLink(resolved.link) ? reachFiles(host, resolved) : reachSystem(host, options));
