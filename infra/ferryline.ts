@@ -1,4 +1,5 @@
 import type { HttpApi } from "aws-cdk-lib/aws-apigatewayv2";
+import type { Alarm } from "aws-cdk-lib/aws-cloudwatch";
 import { Connections, type IConnectable } from "aws-cdk-lib/aws-ec2";
 import type { Grant, IGrantable } from "aws-cdk-lib/aws-iam";
 import type { IFunction } from "aws-cdk-lib/aws-lambda";
@@ -11,8 +12,10 @@ import { addApi, grantRoutes } from "./api.ts";
 import { Core } from "./core.ts";
 import { addDeclaration } from "./declaration.ts";
 import { networkFor } from "./network.ts";
+import { addOperations } from "./operations.ts";
 import type { FerrylineProps } from "./props.ts";
 import { StackLink } from "./stack-link.ts";
+import { addTriggers } from "./triggers.ts";
 
 /** Runs Ferryline's jobs on Step Functions and Lambda. Start them with `ferryline run JOB --stack NAME`. */
 export class Ferryline extends Construct implements IConnectable {
@@ -24,6 +27,7 @@ export class Ferryline extends Construct implements IConnectable {
   /** Whoever may invoke this may define and run any job with the links that the construct was given. */
   readonly controlFunction: IFunction;
   readonly api: HttpApi;
+  readonly alarms: Alarm[];
   /** For a database's `connections.allowDefaultPortFrom(ferryline)`. Empty without a VPC. */
   readonly connections: Connections;
 
@@ -42,6 +46,7 @@ export class Ferryline extends Construct implements IConnectable {
     this.deadLetterQueue = core.deadLetterQueue;
     this.controlFunction = core.control;
     this.api = addApi(core);
+    this.alarms = addOperations(core, addTriggers(core, links));
     grantAccess(core, [...links.values()]);
     // After every part that has resources.
     addDeclaration(core, links);

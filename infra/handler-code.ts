@@ -5,7 +5,7 @@ import { Code } from "aws-cdk-lib/aws-lambda";
 import type { Construct } from "constructs";
 import { bundle } from "./bundle.ts";
 
-const HANDLERS = ["coordinator", "worker", "janitor", "control", "declare", "api"] as const;
+const HANDLERS = ["coordinator", "worker", "janitor", "starter", "control", "declare", "api"] as const;
 
 export type HandlerName = (typeof HANDLERS)[number];
 

@@ -2,6 +2,7 @@ import type { Duration } from "aws-cdk-lib";
 import type { ISecurityGroup, IVpc, SubnetSelection } from "aws-cdk-lib/aws-ec2";
 import type { IKey } from "aws-cdk-lib/aws-kms";
 import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
+import type { ITopic } from "aws-cdk-lib/aws-sns";
 import type { JobFile } from "../lib/job/schema.ts";
 import type { LinkProps } from "./link-props.ts";
 
@@ -18,6 +19,24 @@ export interface FerrylineProps {
   readonly jobs?: Record<string, JobFile & { source: Open; destination: Open }>;
   /** Secrets that jobs may hash and encrypt with. None of them can be a link's password. */
   readonly keys?: ISecret[];
+  /**
+   * The S3 links in whose buckets a marker can start a saved job. It turns on their EventBridge notifications.
+   * @default - only the links on which `jobs` have such a marker
+   */
+  readonly markerLinks?: string[];
+
+  /** Where alarms go. */
+  readonly alarmTopic?: ITopic;
+  /**
+   * How long a run may make no progress before an alarm.
+   * @default Duration.hours(2)
+   */
+  readonly stuckAfter?: Duration;
+  /**
+   * How long a run is kept after its end, at least 15 days. Each job's last run and its cursors stay.
+   * @default Duration.days(90)
+   */
+  readonly keepRuns?: Duration;
 
   /**
    * Where the functions run, to reach private databases.

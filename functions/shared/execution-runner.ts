@@ -35,7 +35,11 @@ export class ExecutionRunner implements Runner {
     const alive = this.#sightings.get(executionArn)?.alive ?? this.#look(executionArn, claimedAt);
     if (!this.#sightings.has(executionArn))
       this.#sightings.set(executionArn, { alive, until: now + TRUST_MILLISECONDS });
-    return alive;
+    // A missing execution may yet be started, by whoever finishes a start that died.
+    return alive.then((isAlive) => {
+      if (!isAlive) this.#sightings.delete(executionArn);
+      return isAlive;
+    });
   }
 
   /** Always asks. */

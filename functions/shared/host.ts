@@ -2,6 +2,7 @@ import type { Host } from "../../lib/service/run-service.ts";
 import { admitLinkToStack, admitToStack, type Deployed } from "./admit.ts";
 import { engine, keyring } from "./engine.ts";
 import { ExecutionRunner } from "./execution-runner.ts";
+import { admitTrigger } from "./marker-buckets.ts";
 import { readPins } from "./pins.ts";
 import { setting } from "./settings.ts";
 import { stepFunctions } from "./step-functions.ts";
@@ -12,7 +13,12 @@ export const host: Host = {
   engine,
   runner,
   keyring,
-  admit: async (job, verifies) => admitToStack(job, await deployed(), verifies),
+  unattended: true,
+  async admit(job, verifies) {
+    admitToStack(job, await deployed(), verifies);
+    admitTrigger(job);
+  },
+  syncTriggers: async (jobName) => (await import("./timers.ts")).syncTimer(host, jobName),
   admitLink: async (link) => admitLinkToStack(link, await deployed()),
 };
 

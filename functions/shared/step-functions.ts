@@ -1,6 +1,4 @@
 import { SFNClient } from "@aws-sdk/client-sfn";
+import { CLIENT_OPTIONS } from "./client-options.ts";
 
-/** The SDK would otherwise wait for ever on a connection that was dropped while the function was frozen. */
-export const stepFunctions = new SFNClient({
-  requestHandler: { connectionTimeout: 3000, requestTimeout: 5000, throwOnRequestTimeout: true },
-});
+export const stepFunctions = new SFNClient(CLIENT_OPTIONS);

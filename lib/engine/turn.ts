@@ -5,7 +5,8 @@ import type { SlotRef } from "../contracts/runner.ts";
 import type { Source } from "../contracts/source.ts";
 import type { Job, Side } from "../job/job.ts";
 import type { Design } from "../store/records.ts";
-import type { GenerationState, RunState, SlotState } from "../store/run-state.ts";
+import type { GenerationState, RunState } from "../store/run-state.ts";
+import type { SlotState } from "../store/slot-state.ts";
 import type { Engine } from "./engine.ts";
 
 /** Connectors that one worker keeps from split to split of a run, so that it logs in once. */

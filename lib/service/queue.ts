@@ -2,11 +2,11 @@
 import type { SlotRef } from "../contracts/runner.ts";
 import { DRIVER_GONE } from "../engine/discard.ts";
 import { seriesOf } from "../job/verification.ts";
-import { keyMark, unannouncedMark, waitingMark, waitingRunIds } from "../store/marks.ts";
+import { keyMark, waitingMark, waitingRunIds } from "../store/marks.ts";
 import type { RunRecord } from "../store/records.ts";
 import type { Host } from "./run-service.ts";
 import { claimSlot, isLive, JobBusyError } from "./slots.ts";
-import { beginAtOnce, close, enter, launch } from "./starting.ts";
+import { beginAtOnce, close, enter, entrust, launch } from "./starting.ts";
 
 /** Answers slot 0 for a run that has none yet. */
 export async function beginOnce(host: Host, proposed: RunRecord, queue = false): Promise<SlotRef> {
@@ -88,9 +88,10 @@ async function setGoing(host: Host, record: RunRecord): Promise<SlotRef> {
 }
 
 /** Stops a run that had no slot. False when it has just got one. */
-export async function withdraw({ engine: { store } }: Host, { runId, job }: RunRecord): Promise<boolean> {
+export async function withdraw(host: Host, { runId, job }: RunRecord): Promise<boolean> {
+  const { store } = host.engine;
   const run = store.run(runId);
-  if (!(await run.withdrawn.get())) await unannouncedMark(store, { runId, slot: 0 }).create(true);
+  if (!(await run.withdrawn.get())) await entrust(host, { runId, slot: 0 });
   await run.withdrawn.create(new Date().toISOString());
   if ((await run.claims()).length > 0) return false;
   await waitingMark(store, seriesOf(job), runId).remove();

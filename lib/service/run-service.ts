@@ -1,12 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Page } from "../contracts/catalogue.ts";
 import type { CheckReport } from "../contracts/check.ts";
-import type { Deadline } from "../contracts/destination.ts";
 import { FerrylineError } from "../contracts/errors.ts";
 import type { LogLine, LogsRequest } from "../contracts/log.ts";
 import type { RunReport } from "../contracts/report.ts";
 import type { Runner, SlotRef } from "../contracts/runner.ts";
-import { abandon, discard, DRIVER_GONE } from "../engine/discard.ts";
+import { DRIVER_GONE } from "../engine/discard.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Job, Link, Side, TypedPasswords } from "../job/job.ts";
 import { seriesOf, verifyingJob } from "../job/verification.ts";
@@ -17,12 +15,11 @@ import { filesPage, type FilesPage, type FilesRequest } from "./file-pages.ts";
 import { findRun } from "./find-run.ts";
 import type { RunOperations, RunsRequest, StartRequest, VerifyRequest } from "./operations.ts";
 import { reportOf } from "./report.ts";
-import { claimSlot, isLive } from "./slots.ts";
+import { claimSlot } from "./slots.ts";
 import { begin, close, launchOrFail } from "./starting.ts";
+import { discardRun, stopRun } from "./stopping.ts";
 
 const SIDES: Side[] = ["source", "destination"];
-/** How long a command waits for a publish that it was too late to prevent. */
-const PATIENCE_MILLISECONDS = 20_000;
 
 export interface Host {
   engine: Engine;
@@ -36,21 +33,6 @@ export interface Host {
   admitLink?(link: Link): void | Promise<void>;
   /** Called when a job's submitted version has changed or gone, and again if that call may have failed. */
   syncTriggers?(jobName: string): Promise<void>;
-}
-
-export function briefDeadline(): Deadline {
-  return { soft: Date.now() + PATIENCE_MILLISECONDS, hard: Infinity };
-}
-
-export async function discardRun({ engine, runner }: Host, runId: string, reason: string): Promise<void> {
-  const run = engine.store.run(runId);
-  const jobName = seriesOf((await run.record.require()).job);
-  const latest = await engine.store.slotsOf(jobName).last();
-  // Taking the job's next slot shuts out a resume.
-  if (latest?.runId === runId && !(await run.isSpent())) {
-    await claimSlot(engine.store, runner, { jobName, runId, driven: false });
-  }
-  await discard(engine, await run.lastClaim(), reason, briefDeadline());
 }
 
 export class RunService implements RunOperations {
@@ -110,32 +92,7 @@ export class RunService implements RunOperations {
   }
 
   async stop(runId: string): Promise<RunReport> {
-    const { engine, runner } = this.#host;
-    const { run } = await this.#reopen(runId);
-    let claim = await run.lastClaim();
-    if (claim.slot === 0) {
-      if (await (await import("./queue.ts")).withdraw(this.#host, await run.record.require()))
-        return this.status(runId);
-      claim = await run.lastClaim();
-    }
-    const slot = run.slot(claim.slot);
-    if (await run.outcome(claim.slot)) return this.status(runId);
-
-    const publishing = (await slot.verdict.create({ status: "stopped" })) === "publish" || (await run.publishing.get());
-    const deadline = briefDeadline();
-    if (publishing) {
-      // The destination decides now, and the driver, unlike this process, is sure to have its password.
-      await slot.stopRequest.create(true);
-      while (Date.now() < deadline.soft && (await isLive(engine.store, runner, claim))) await sleep(200);
-      if (await isLive(engine.store, runner, claim)) return this.status(runId);
-    }
-    try {
-      await abandon(engine, claim, deadline, true);
-    } catch (error) {
-      // A hold that cannot be released from here is released by the driver, or ends by itself.
-      if (!(await run.outcome(claim.slot))) throw error;
-    }
-    await runner.dismiss?.(claim.driver!);
+    await stopRun(this.#host, (await this.#reopen(runId)).run);
     return this.status(runId);
   }
 

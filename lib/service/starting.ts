@@ -41,8 +41,13 @@ export async function enter({ engine: { store } }: Host, record: RunRecord, clai
   await run.record.create(record);
 }
 
+/** Has the janitor watch a slot, and announce its end. */
+export async function entrust(host: Host, ref: SlotRef): Promise<void> {
+  if (host.unattended) await unannouncedMark(host.engine.store, ref).create(true);
+}
+
 export async function launch(host: Host, { runId, slot }: SlotRef): Promise<SlotRef> {
-  if (host.unattended) await unannouncedMark(host.engine.store, { runId, slot }).create(true);
+  await entrust(host, { runId, slot });
   await host.runner.launch?.({ runId, slot });
   return { runId, slot };
 }
@@ -55,8 +60,10 @@ export function launchOrFail(host: Host, ref: SlotRef): Promise<SlotRef> {
 }
 
 /** Records an ending without reaching either end, for a slot that nothing drives. */
-export async function close({ engine }: Host, { runId, slot }: SlotRef, ending: Ending): Promise<void> {
-  await Turn.use(engine, { runId, slot }, async (turn) => {
-    if (!(await turn.run.outcome(slot))) await endUnasked(turn, ending);
+export async function close(host: Host, { runId, slot }: SlotRef, ending: Ending): Promise<void> {
+  await Turn.use(host.engine, { runId, slot }, async (turn) => {
+    if (await turn.run.outcome(slot)) return;
+    await entrust(host, { runId, slot });
+    await endUnasked(turn, ending);
   });
 }

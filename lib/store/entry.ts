@@ -3,6 +3,10 @@ import type { FileStore } from "../contracts/file-store.ts";
 
 export const FORMAT_VERSION = 1;
 
+function bytesOf(value: unknown): Buffer {
+  return Buffer.from(JSON.stringify({ format: FORMAT_VERSION, value }));
+}
+
 /** A value that is written at most once. Whoever writes first decides it for everyone. */
 export class Entry<T> {
   readonly #files: FileStore;
@@ -33,8 +37,12 @@ export class Entry<T> {
 
   /** Answers the value that won, which the caller must go on with. */
   async create(value: T): Promise<T> {
-    const bytes = Buffer.from(JSON.stringify({ format: FORMAT_VERSION, value }));
-    return (await this.#files.put(this.#path, bytes, "if-absent")) ? (this.#known = value) : this.require();
+    return (await this.#files.put(this.#path, bytesOf(value), "if-absent")) ? (this.#known = value) : this.require();
+  }
+
+  /** Only for a hint, of which any version will do. */
+  async replace(value: T): Promise<void> {
+    await this.#files.put(this.#path, bytesOf(value), "replace");
   }
 
   /** A late `make` may stumble on what followed from the winner's value, so its failure counts only if none has won. */

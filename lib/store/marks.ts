@@ -48,3 +48,12 @@ export async function unannouncedSlots({ files }: RunStore): Promise<SlotRef[]> 
 export function expiredMark({ files }: RunStore, jobName: string): Entry<number> {
   return new Entry(files, `expired/${jobKey(jobName)}.json`);
 }
+
+/** Present while a run's state is being removed, which outlasts its record. */
+export function expiringMark({ files }: RunStore, runId: string): Entry<true> {
+  return new Entry(files, `expiring/${runId}.json`);
+}
+
+export function expiringRunIds({ files }: RunStore): Promise<string[]> {
+  return namesIn(files, "expiring/");
+}

@@ -50,7 +50,7 @@ describe("the construct", () => {
     });
     const tlsOnly = Match.objectLike({ Effect: "Deny", Condition: { Bool: { "aws:SecureTransport": "false" } } });
     template.hasResourceProperties("AWS::S3::BucketPolicy", { PolicyDocument: { Statement: [tlsOnly] } });
-    template.resourcePropertiesCountIs("AWS::SQS::QueuePolicy", { PolicyDocument: { Statement: [tlsOnly] } }, 2);
+    template.resourcePropertiesCountIs("AWS::SQS::QueuePolicy", { PolicyDocument: { Statement: [tlsOnly] } }, 4);
     template.allResourcesProperties("AWS::SQS::Queue", { SqsManagedSseEnabled: true });
   });
 
@@ -139,6 +139,18 @@ describe("the construct", () => {
       "DeleteMessage",
       "GetQueueAttributes",
     ];
+    const starting = [
+      ...reading,
+      closing,
+      describing,
+      "states:StartExecution <Runs>",
+      "s3:DeleteObject <State>/waiting/*",
+    ];
+    const timing = [
+      "iam:PassRole <TimerRole>",
+      "scheduler:ListSchedules *",
+      ...["Create", "Delete"].map((verb) => `scheduler:${verb}Schedule schedule/Tested-Ferryline-8CADDDEA/*`),
+    ];
     const own = {
       Coordinator: [...reading, closing],
       Worker: [
@@ -146,14 +158,14 @@ describe("the construct", () => {
         ...consuming.map((action) => `sqs:${action} <Splits>`),
         ...["Heartbeat", "Success", "Failure"].map((answer) => `states:SendTask${answer} *`),
       ],
-      Janitor: [...reading, closing, describing],
-      Control: [
-        ...reading,
-        closing,
-        describing,
-        "states:StopExecution execution:<name>:*",
-        "states:StartExecution <Runs>",
+      Janitor: [
+        ...starting,
+        ...timing,
+        "events:PutEvents event-bus/default",
+        ...["runs", "state", "keys", "expiring", "unannounced"].map((folder) => `s3:DeleteObject <State>/${folder}/*`),
       ],
+      Starter: [...starting, ...consuming.map((action) => `sqs:${action} <Triggers>`)],
+      Control: [...starting, ...timing, "states:StopExecution execution:<name>:*"],
     };
     for (const [name, permissions] of Object.entries(own)) {
       expect(permissionsOf(synthesised.template, name)).toEqual([...shared(name), ...permissions].sort());

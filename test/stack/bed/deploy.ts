@@ -1,5 +1,6 @@
 import { CloudFormationClient, CreateStackCommand, DescribeStacksCommand } from "@aws-sdk/client-cloudformation";
 import { GetFunctionConfigurationCommand, LambdaClient } from "@aws-sdk/client-lambda";
+import { CreateScheduleGroupCommand, SchedulerClient } from "@aws-sdk/client-scheduler";
 import { CreateStateMachineCommand, DescribeStateMachineCommand, SFNClient } from "@aws-sdk/client-sfn";
 import type { HandlerName } from "../../../infra/handler-code.ts";
 import { turnOnInterpreter } from "./moto.ts";
@@ -34,7 +35,11 @@ const CREATED = [
 /** Has moto's CloudFormation resolve the template, and then its interpreter take the state machine, unchanged. */
 export async function deploy({ template }: Synthesised, stateBucket: string, endpoint: string): Promise<Deployment> {
   const idOf = (type: string): string => resourcesOf(template, type)[0]![0];
-  const functionIds = resourcesOf(template, "AWS::Lambda::Function").map(([id]) => id);
+  const Name = template.Resources[idOf("AWS::Scheduler::ScheduleGroup")]!.Properties.Name as string;
+  await new SchedulerClient({ endpoint }).send(new CreateScheduleGroupCommand({ Name }));
+  const functionIds = resourcesOf(template, "AWS::Lambda::Function")
+    .map(([id]) => id)
+    .filter((id) => !id.startsWith("BucketNotificationsHandler"));
   const mapping = template.Resources[idOf("AWS::Lambda::EventSourceMapping")]!.Properties as {
     EventSourceArn: { "Fn::GetAtt": [string] };
     ScalingConfig: { MaximumConcurrency: number };

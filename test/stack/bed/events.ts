@@ -1,4 +1,5 @@
-import { randomUUID } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
+import { GetScheduleCommand, ListSchedulesCommand, SchedulerClient } from "@aws-sdk/client-scheduler";
 import type { DescribeExecutionOutput } from "@aws-sdk/client-sfn";
 import type { InvocationResult, Lambda } from "./lambda.ts";
 
@@ -10,37 +11,86 @@ interface Rule {
   ScheduleExpression?: string;
 }
 
-/** Stands in for EventBridge, with the deployed rules. Nothing fires unless a test asks for it. */
+interface Target {
+  Arn?: string;
+  Input?: string;
+}
+
+export interface Timer {
+  name: string;
+  group: string;
+  description: string;
+  expression: string;
+  /** Goes off as for that planned time. */
+  fire(time: string): Promise<InvocationResult>;
+}
+
+/** Stands in for EventBridge and its Scheduler, with the deployed rules. Nothing fires unless a test asks for it. */
 export class Events {
+  readonly scheduler: SchedulerClient;
   readonly #lambda: Lambda;
   readonly #moto: string;
 
   constructor(lambda: Lambda, moto: string) {
     this.#lambda = lambda;
     this.#moto = moto;
+    this.scheduler = new SchedulerClient({ endpoint: moto });
   }
 
   /** Answers the result of each target that the event reached. */
-  announce(execution: Partial<DescribeExecutionOutput>): Promise<InvocationResult[]> {
-    const event = statusChange(execution);
+  put(event: Fields): Promise<InvocationResult[]> {
     return this.#fire(event, ({ EventPattern }) => !!EventPattern && matches(JSON.parse(EventPattern), event));
   }
 
-  fireTimers(): Promise<InvocationResult[]> {
-    return this.#fire(envelope("aws.events", "Scheduled Event", [], {}), (rule) => !!rule.ScheduleExpression);
+  announce(execution: Partial<DescribeExecutionOutput>): Promise<InvocationResult[]> {
+    return this.put(statusChange(execution));
+  }
+
+  /** By default, the sweep's. */
+  fireTimers(rate = "10 minutes"): Promise<InvocationResult[]> {
+    const event = envelope("aws.events", "Scheduled Event", [], {});
+    return this.#fire(event, (rule) => rule.ScheduleExpression === `rate(${rate})`);
+  }
+
+  /** Those that the functions have set for jobs. */
+  async timers(): Promise<Timer[]> {
+    const { Schedules = [] } = await this.scheduler.send(new ListSchedulesCommand({}));
+    return Promise.all(
+      Schedules.map(async ({ Name, GroupName }) => {
+        const { Description, ScheduleExpression, Target } = await this.scheduler.send(
+          new GetScheduleCommand({ Name, GroupName }),
+        );
+        const fire = (time: string) =>
+          this.#deliver(Target!.Arn!, JSON.parse(Target!.Input!.replace("<aws.scheduler.scheduled-time>", time)));
+        return { name: Name!, group: GroupName!, description: Description!, expression: ScheduleExpression!, fire };
+      }),
+    );
+  }
+
+  /** Has moto send the events that match a pattern to a queue. */
+  async subscribe(pattern: Fields, queueArn: string): Promise<void> {
+    const Name = randomUUID();
+    await this.#ask("PutRule", { Name, EventPattern: JSON.stringify(pattern) });
+    await this.#ask("PutTargets", { Rule: Name, Targets: [{ Id: "queue", Arn: queueArn }] });
   }
 
   async #fire(event: Fields, isFor: (rule: Rule) => boolean): Promise<InvocationResult[]> {
     const results: InvocationResult[] = [];
     const { Rules } = await this.#ask<{ Rules: Rule[] }>("ListRules", {});
     for (const { Name } of Rules.filter(isFor)) {
-      const { Targets } = await this.#ask<{ Targets: { Arn: string }[] }>("ListTargetsByRule", { Rule: Name });
-      for (const { Arn } of Targets) results.push(await this.#lambda.invoke(Arn, event));
+      const { Targets } = await this.#ask<{ Targets: Target[] }>("ListTargetsByRule", { Rule: Name });
+      for (const { Arn, Input } of Targets) results.push(await this.#deliver(Arn!, Input ? JSON.parse(Input) : event));
     }
     return results;
   }
 
-  /** Two reads are not worth an SDK client. moto finds the service in the signature's scope, and checks no more. */
+  #deliver(arn: string, event: Fields): Promise<InvocationResult> {
+    if (!/^arn:aws:sqs:.*Triggers/.test(arn)) return this.#lambda.invoke(arn, event);
+    const message = { messageId: randomUUID(), body: JSON.stringify(event), eventSource: "aws:sqs" };
+    return this.#lambda.invoke("starter", { Records: [message] });
+  }
+
+  /** moto finds the service in the signature's scope, and checks no more. */
   async #ask<Answer>(action: string, input: Fields): Promise<Answer> {
     const authorization = `AWS4-HMAC-SHA256 Credential=test/20300101/${process.env.AWS_REGION}/events/aws4_request`;
     const headers = { authorization, "x-amz-target": `AWSEvents.${action}`, "content-type": "application/json" };
@@ -48,9 +98,17 @@ export class Events {
   }
 }
 
+/** With a time in whole seconds, as EventBridge has it. */
 function envelope(source: string, detailType: string, resources: unknown[], detail: Fields): Fields {
-  const origin = { account: "123456789012", region: process.env.AWS_REGION, time: new Date().toISOString() };
+  const time = new Date().toISOString().replace(/\.\d+/, "");
+  const origin = { account: "123456789012", region: process.env.AWS_REGION, time };
   return { version: "0", id: randomUUID(), source, "detail-type": detailType, ...origin, resources, detail };
+}
+
+export function objectCreated(name: string, key: string): Fields {
+  const object = { key, size: 0, etag: "d41d8cd98f00b204e9800998ecf8427e", sequencer: randomBytes(9).toString("hex") };
+  const detail = { version: "0", bucket: { name }, object, reason: "PutObject" };
+  return envelope("aws.s3", "Object Created", [`arn:aws:s3:::${name}`], detail);
 }
 
 export function statusChange(execution: Partial<DescribeExecutionOutput>): Fields {

@@ -9,6 +9,7 @@ import boto3
 import moto
 from moto.core.exceptions import AWSError
 from moto.core.responses import EmptyResult
+from moto.events.models import Rule
 from moto.server import main
 from moto.stepfunctions.models import StateMachine
 from moto.stepfunctions.parser import api
@@ -125,6 +126,13 @@ def shared_client(make, *args, **options):
         if key not in clients:
             clients[key] = make(*args, **options)
         return clients[key]
+
+
+# A rule that only has a schedule matches no event.
+@around(Rule, "send_to_targets")
+def send_only_by_pattern(send, self, *args, **options):
+    if not self.scheduled_expression:
+        send(self, *args, **options)
 
 
 main()

@@ -1,0 +1,26 @@
+// The names under which a stack reports on itself. The construct's alarms and dashboard use them too.
+export const METRIC_NAMESPACE = "Ferryline";
+export const SERVICE_NAME = "ferryline";
+
+export const METRIC_UNITS = {
+  RunsSucceeded: "Count",
+  RunsFailed: "Count",
+  RunsStopped: "Count",
+  RunDuration: "Seconds",
+  RowsWritten: "Count",
+  RowsDirty: "Count",
+  FilesWritten: "Count",
+  BytesRead: "Bytes",
+  RunsUnderWay: "Count",
+  RunsPending: "Count",
+  LongestStall: "Seconds",
+  LongestWait: "Seconds",
+  JanitorProblems: "Count",
+} as const;
+
+export type MetricName = keyof typeof METRIC_UNITS;
+
+export const RUN_FINISHED = { source: "ferryline", detailType: "Ferryline Run Finished" };
+
+/** What the janitor gets from the rule that has it remove old runs. */
+export const EXPIRY_EVENT = { "detail-type": "Expire Runs" } as const;

@@ -1,0 +1,86 @@
+// Each scheduled job has one timer in EventBridge Scheduler. It goes off daily, at each time of day in UTC at which the
+// job may fire, and the starter decides. Scheduler's own expressions cannot say "every second week", and they leave out
+// a time that daylight saving skips.
+import { createHash } from "node:crypto";
+import {
+  CreateScheduleCommand,
+  DeleteScheduleCommand,
+  paginateListSchedules,
+  SchedulerClient,
+  type CreateScheduleInput,
+} from "@aws-sdk/client-scheduler";
+import type { SavedJob } from "../../lib/contracts/catalogue.ts";
+import { FerrylineError, toFailure } from "../../lib/contracts/errors.ts";
+import { Schedule } from "../../lib/job/schedule.ts";
+import { submittedJob, triggeredJobs } from "../../lib/service/catalogue/jobs.ts";
+import type { Host } from "../../lib/service/run-service.ts";
+import { jobKey } from "../../lib/store/run-store.ts";
+import { CLIENT_OPTIONS } from "./client-options.ts";
+import { setting } from "./settings.ts";
+
+/** A timer stays for this long after its last firing, which may still be on its way. */
+const LINGER_MILLISECONDS = 60 * 60 * 1000;
+
+const client = new SchedulerClient(CLIENT_OPTIONS);
+
+type Timer = CreateScheduleInput & { Name: string };
+
+/** Its name follows from all the rest, so that a listing shows whether it is right. */
+function timerOf({ name, document }: SavedJob): Timer[] {
+  const schedule = Schedule.of(document);
+  if (!schedule?.next(new Date(Date.now() - LINGER_MILLISECONDS))) return [];
+  const { hours, minutes } = schedule.timesOfDay(new Date());
+  const field = (values: number[], all: number): string => (values.length === all ? "*" : values.join(","));
+  const timer: Omit<Timer, "Name"> = {
+    GroupName: setting("FERRYLINE_SCHEDULE_GROUP"),
+    Description: `Starts the job ${name}, on the days that its schedule names`,
+    ScheduleExpression: `cron(${field(minutes, 60)} ${field(hours, 24)} * * ? *)`,
+    FlexibleTimeWindow: { Mode: "OFF" },
+    Target: {
+      Arn: setting("FERRYLINE_TRIGGER_QUEUE_ARN"),
+      RoleArn: setting("FERRYLINE_SCHEDULE_ROLE_ARN"),
+      DeadLetterConfig: { Arn: setting("FERRYLINE_TRIGGER_DEAD_LETTERS_ARN") },
+      Input: `{"job":${JSON.stringify(name).replaceAll("<", "\\u003c")},"time":"<aws.scheduler.scheduled-time>"}`,
+    },
+  };
+  const digest = createHash("sha256").update(JSON.stringify(timer)).digest("hex").slice(0, 16);
+  return [{ ...timer, Name: `${jobKey(name)}-${digest}` }];
+}
+
+export async function syncTimer(host: Host, jobName: string): Promise<void> {
+  try {
+    await reconcile(jobKey(jobName), async () => [(await submittedJob(host, jobName)) ?? []].flat());
+  } catch (cause) {
+    const problem = `The change to ${jobName} is saved, but its timer could not be set: ${toFailure(cause).message}`;
+    throw new FerrylineError("transient", `${problem} The janitor tries again within ten minutes.`, { cause });
+  }
+}
+
+export function syncAllTimers(host: Host): Promise<void> {
+  return reconcile(undefined, () => triggeredJobs(host));
+}
+
+/** Looks again after a change, since a sync of a newer version may have been undone by it. */
+async function reconcile(NamePrefix: string | undefined, jobs: () => Promise<SavedJob[]>): Promise<void> {
+  const GroupName = setting("FERRYLINE_SCHEDULE_GROUP");
+  for (let round = 0; round < 3; round++) {
+    const present = new Set<string>();
+    for await (const { Schedules = [] } of paginateListSchedules({ client }, { GroupName, NamePrefix })) {
+      for (const { Name } of Schedules) present.add(Name!);
+    }
+    const wanted = (await jobs()).flatMap(timerOf);
+    const missing = wanted.filter(({ Name }) => !present.delete(Name));
+    if (missing.length + present.size === 0) return;
+    // The new one first, so that no firing falls between the two.
+    for (const timer of missing) await client.send(new CreateScheduleCommand(timer)).catch(unless("ConflictException"));
+    for (const Name of present) {
+      await client.send(new DeleteScheduleCommand({ GroupName, Name })).catch(unless("ResourceNotFoundException"));
+    }
+  }
+}
+
+function unless(name: string): (error: Error) => void {
+  return (error) => {
+    if (error.name !== name) throw error;
+  };
+}

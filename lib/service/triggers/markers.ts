@@ -1,0 +1,85 @@
+import { markerPath } from "../../connectors/files/layout.ts";
+import type { SavedJob } from "../../contracts/catalogue.ts";
+import { toFailure } from "../../contracts/errors.ts";
+import type { Link } from "../../job/job.ts";
+import { percentDecode } from "../../job/link.ts";
+import { markerPattern, mayTrigger } from "../../job/marker-pattern.ts";
+import type { JobFile } from "../../job/schema.ts";
+import { Catalogue } from "../../store/catalogue.ts";
+import { RunService, type Host } from "../run-service.ts";
+import { requestFor, type Triggered } from "./firings.ts";
+
+/** For a success marker that an earlier run wrote as the next one began, and for clocks that differ. */
+const EARLIER_RUNS_LOOKED_AT = 2;
+
+/** An object that has been written to S3. Every delivery of its event gives the same. */
+export interface Arrival {
+  bucket: string;
+  /** As the event has it. */
+  key: string;
+  /** Tells the writes of one key apart. */
+  write: string;
+  time: Date;
+}
+
+/** Starts each of the jobs whose marker this is. One that cannot start does not keep the others from it. */
+export async function startOnArrival(host: Host, jobs: SavedJob[], arrival: Arrival): Promise<Triggered[]> {
+  const triggered: Triggered[] = [];
+  for (const key of spellingsOf(arrival.key)) {
+    for (const job of jobs.filter(({ document }) => mayTrigger(document, key))) {
+      const result = await startIfMarker(host, job, arrival, key).catch((error: unknown) => ({
+        job: job.name,
+        error: toFailure(error).message,
+      }));
+      if (result) triggered.push(result);
+    }
+  }
+  return triggered;
+}
+
+/** AWS does not say whether EventBridge has keys encoded, as S3's own notifications do. */
+function spellingsOf(key: string): string[] {
+  return [...new Set([key, percentDecode(key) ?? key, percentDecode(key.replaceAll("+", " ")) ?? key])];
+}
+
+async function startIfMarker(host: Host, job: SavedJob, arrival: Arrival, key: string): Promise<Triggered | undefined> {
+  const savedLink = (name: string): Promise<unknown> => Catalogue.of(host.engine.store).link(name);
+  const pattern = await markerPattern(job.document, arrival.time, { baseFolder: job.baseFolder, savedLink });
+  const variables = pattern.link.url === `s3://${arrival.bucket}` && pattern.variablesFor(key);
+  if (!variables || (spellingsOf(arrival.key).length > 1 && !(await exists(host, pattern.link, key)))) return undefined;
+  if (await isOwnMarker(host, job.name, { ...arrival, key })) {
+    return { job: job.name, ignored: "The marker is the job's own success marker." };
+  }
+
+  // By the run's turn an earlier run may have consumed the marker, or its writer removed it. The next has its own event.
+  const { source, ...rest } = job.document as JobFile;
+  const startMarker = { ...(source.startMarker as object), wait: 0, ifMissing: "skip" };
+  const ref = await new RunService(host).start({
+    ...requestFor(job, arrival.time),
+    document: { ...rest, source: { ...source, startMarker } },
+    variables,
+    key: `marker ${pattern.link.url}/${key} ${arrival.write}`,
+  });
+  return { job: job.name, ...ref };
+}
+
+async function exists({ engine }: Host, link: Link, key: string): Promise<boolean> {
+  const files = await engine.openFiles(link);
+  try {
+    return (await files.stat(key)) !== undefined;
+  } finally {
+    files.close();
+  }
+}
+
+/** Looks at the runs that may have been under way when the object was written. */
+async function isOwnMarker({ engine: { store } }: Host, jobName: string, arrival: Arrival): Promise<boolean> {
+  const slots = store.slotsOf(jobName);
+  for (let index = (await slots.length()) - 1, earlier = 0; index >= 0 && earlier < EARLIER_RUNS_LOOKED_AT; index--) {
+    const { runId, claimedAt, driver } = await slots.at(index).require();
+    const job = (await store.run(runId).record.get())?.job;
+    if (job?.destination.link.url === `s3://${arrival.bucket}` && markerPath(job) === arrival.key) return true;
+    if (driver !== null && Date.parse(claimedAt) < arrival.time.getTime()) earlier++;
+  }
+  return false;
+}
