@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { Duration, type Stack } from "aws-cdk-lib";
-import { SecurityGroup, Vpc } from "aws-cdk-lib/aws-ec2";
+import { SecurityGroup, Vpc, type IVpc } from "aws-cdk-lib/aws-ec2";
 import { Key } from "aws-cdk-lib/aws-kms";
 import { Secret } from "aws-cdk-lib/aws-secretsmanager";
 import * as z from "zod/mini";
@@ -44,10 +44,13 @@ export async function readConfig(path: string): Promise<Config> {
 }
 
 export function propsOf(stack: Stack, config: Config): FerrylineProps {
+  const vpc = config.vpc === undefined ? undefined : Vpc.fromLookup(stack, "Vpc", { vpcId: config.vpc });
+  // CDK first runs the app with a made-up VPC, only to learn what to look up.
+  if (vpc?.vpcId !== config.vpc) return {};
   const { glueDatabases, vpcEndpoints, workerMemory, workerTimeoutSeconds, maxWorkers, maxWorkersPerJob } = config;
   return {
     ...{ glueDatabases, vpcEndpoints, workerMemory, maxWorkers, maxWorkersPerJob },
-    ...networkOf(stack, config),
+    ...networkOf(stack, config, vpc),
     // The construct checks these.
     links: config.links as FerrylineProps["links"],
     jobs: config.jobs as FerrylineProps["jobs"],
@@ -61,12 +64,13 @@ export function propsOf(stack: Stack, config: Config): FerrylineProps {
   };
 }
 
-function networkOf(stack: Stack, config: Config): Pick<FerrylineProps, "vpc" | "vpcSubnets" | "securityGroups"> {
+function networkOf(
+  stack: Stack,
+  config: Config,
+  vpc: IVpc | undefined,
+): Pick<FerrylineProps, "vpc" | "vpcSubnets" | "securityGroups"> {
   const securityGroups = config.securityGroups?.map((id) => SecurityGroup.fromSecurityGroupId(stack, id, id));
-  if (config.vpc === undefined) return { securityGroups, vpcSubnets: config.vpcSubnets && {} };
-  const vpc = Vpc.fromLookup(stack, "Vpc", { vpcId: config.vpc });
-  // CDK first runs the app with a made-up VPC, to learn what to look up.
-  if (vpc.vpcId !== config.vpc) return { vpc, securityGroups };
+  if (!vpc) return { securityGroups, vpcSubnets: config.vpcSubnets && {} };
   const all = [...vpc.privateSubnets, ...vpc.isolatedSubnets, ...vpc.publicSubnets];
   const subnets = config.vpcSubnets?.map((id) => {
     const subnet = all.find(({ subnetId }) => subnetId === id);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { FerrylineError } from "../../lib/contracts/errors.ts";
 import type { Job, Link, SecretReference } from "../../lib/job/job.ts";
 import { percentDecode, secretsOfLink } from "../../lib/job/link.ts";
@@ -18,7 +19,7 @@ export function admitToStack(job: Job, deployed?: Deployed, verifies = false): v
   for (const key of secretsOf(job)) refuse("A hash or an encryption", objectionToKey(key, deployed?.pins));
   if (!deployed) return;
   for (const link of links) refuse(keyOf(job, link), objectionToUndeclared(link, deployed.pins));
-  const written = verifies ? [] : links.filter((link) => !isOnlyRead(job, link));
+  const written = verifies ? [] : linksWritten(job);
   for (const link of written) refuse(keyOf(job, link, "destination"), objectionToWriting(link, deployed.pins));
 }
 
@@ -32,19 +33,12 @@ function refuse(key: string, objection: string | undefined): void {
 }
 
 function keyOf(job: Job, link: Link, likeliest: "source" | "destination" = "source"): string {
-  const side = ([likeliest, "destination"] as const).find((each) => isSame(job[each].link, link));
+  const side = ([likeliest, "destination"] as const).find((each) => isDeepStrictEqual(job[each].link, link));
   return side ? `${side}.link` : `The link ${link.name ?? link.url}`;
 }
 
-function isSame(a: Link | undefined, b: Link): boolean {
-  return JSON.stringify(a) === JSON.stringify(b);
-}
-
-function isOnlyRead({ source, destination, lookups, dirty }: Job, link: Link): boolean {
-  const sources = [source, ...Object.values(lookups).map((lookup) => lookup.source)];
-  const read = sources.flatMap((each) => [each.link, each.list?.link, ...(each.shards?.links ?? [])]);
-  const among = (links: (Link | undefined)[]): boolean => links.some((each) => isSame(each, link));
-  return among(read) && !among([destination.link, dirty.copy?.link]);
+function linksWritten({ source, destination, dirty }: Job): Link[] {
+  return [destination, dirty.copy, source.stage, destination.stage].flatMap((user) => user?.link ?? []);
 }
 
 function objectionTo(link: Link, stateBucket: string | undefined): string | undefined {
