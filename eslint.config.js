@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
-const source = ["lib/**/*.ts", "cli/**/*.ts", "functions/**/*.ts", "infra/**/*.ts"];
+const source = ["lib/**/*.ts", "cli/**/*.ts", "functions/**/*.ts", "infra/**/*.ts", "console/**/*.{ts,tsx}"];
 
 /** Imports point one way; each entry names what a layer may not reach. */
 const forbiddenImports = {

@@ -8,6 +8,7 @@ import { createDatabaseOn } from "../test/testbed/database.ts";
 import { ensureEnvironments } from "../test/testbed/environments.ts";
 import { isMariadbInstalled, startMariadb, startMysql } from "../test/testbed/servers/mysql.ts";
 import { startPostgres } from "../test/testbed/servers/postgres.ts";
+import { CONSOLE, timeConsole } from "./console.ts";
 import { features } from "./features.ts";
 import { formats } from "./formats.ts";
 import { fileContests, fileCopies } from "./files.ts";
@@ -177,6 +178,7 @@ try {
   if (flags.table !== "systems") {
     await timeManyTables(bed);
     await timeFiles(folder);
+    if (isChosen(CONSOLE)) await timeConsole(folder, bed.postgresTarget);
   }
   if (new RegExp(flags.table).test("systems")) await timeSystems(bed, isChosen, inTurns);
   for (const table of tables.filter(({ name }) => new RegExp(flags.table).test(name))) {

@@ -132,6 +132,13 @@ command("logs <run>", "show what happened in a run, step by step and split by sp
 
 addCatalogueCommands(program, backendFor);
 
+command("console [run]", "build jobs and watch runs in a browser; with a run, open at its page")
+  .option("--port <number>", "the loopback port to listen on; by default, any that is free", positiveInteger)
+  .action(async (runId: string | undefined, flags: CommonFlags & { port?: number }) => {
+    const { openConsole } = await import("./console/command.ts");
+    await openConsole(await backendFor(flags), new URL("../console/", import.meta.url), runId, flags);
+  });
+
 /** Commander repeats the argument at fault, which may be a URL with a password. */
 function usageError({ code, message }: CommanderError): FerrylineError {
   const text = code === "commander.help" ? "Name a command." : message.replace(/^error: /, "").replaceAll("\n", " ");

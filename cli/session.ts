@@ -14,7 +14,7 @@ export interface CommonFlags {
 export const SUCCESS = 0;
 export const RUN_FAILED = 1;
 const INVALID = 2;
-const INTERRUPTED = 130;
+export const INTERRUPTED = 130;
 
 export function print<T>(flags: CommonFlags, value: T, describe: (value: T) => string): void {
   process.stdout.write(`${flags.json ? JSON.stringify(value, null, 2) : printable(describe(value))}\n`);

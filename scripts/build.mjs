@@ -1,4 +1,4 @@
-// Builds the CLI, and then the library with its types. `--cli` leaves the library out, which saves most of the time.
+// Builds the CLI, the console's page, and the library with its types. `--cli` builds only the first, which is quick.
 import { spawnSync } from "node:child_process";
 import { mkdir, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -36,6 +36,7 @@ for (const name of await readdir(outdir)) {
 }
 
 if (!process.argv.includes("--cli")) {
+  await import("./build-console.mjs");
   const tsc = fileURLToPath(import.meta.resolve("typescript/bin/tsc"));
   process.exitCode = spawnSync(process.execPath, [tsc, "-p", "tsconfig.build.json"], { stdio: "inherit" }).status ?? 1;
 }

@@ -1,5 +1,5 @@
 // Loads a generated CSV file into an embedded PostgreSQL, exports it again, and compares the two.
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
@@ -11,12 +11,12 @@ import { ORDERS_TABLE, sampleOrders } from "./sample.ts";
 
 const ROWS = 100_000;
 const folder = resolve(".ferryline/demo");
+const env = { ...process.env, FERRYLINE_HOME: join(folder, "state") };
 
 async function run(name: string, job: JobFile): Promise<void> {
   const path = join(folder, `${name}.yaml`);
   await writeFile(path, stringify(job));
   console.log(`\n$ ferryline run .ferryline/demo/${name}.yaml`);
-  const env = { ...process.env, FERRYLINE_HOME: join(folder, "state") };
   const [status] = await once(
     spawn(process.execPath, ["dist/cli/main.js", "run", path], { env, stdio: "inherit" }),
     "exit",
@@ -66,3 +66,7 @@ const recordsOf = (texts: string[]): string =>
 if (recordsOf(parts) !== recordsOf([sample])) throw new Error("The export differs from the sample.");
 console.log(`\n.ferryline/demo/export/\n${names.map((name) => `  ${name}`).join("\n")}`);
 console.log("\nEach exported row equals the sample's, byte for byte.");
+const [{ runId }] = JSON.parse(
+  execFileSync(process.execPath, ["dist/cli/main.js", "runs", "--json"], { env, encoding: "utf8" }),
+);
+console.log(`To see the run in a browser: FERRYLINE_HOME=.ferryline/demo/state node dist/cli/main.js console ${runId}`);

@@ -4,6 +4,7 @@ import type { Page } from "../../contracts/catalogue.ts";
 import { NoRecordsError } from "../../contracts/errors.ts";
 import type { FolderItem } from "../../contracts/inspection.ts";
 import type { Source } from "../../contracts/source.ts";
+import { literal } from "../../job/literal.ts";
 import type { LinkOptions } from "../../job/link-schema.ts";
 import { invalid } from "../../job/mistakes.ts";
 import { Catalogue } from "../../store/catalogue.ts";
@@ -12,7 +13,7 @@ import { notFound } from "../catalogue/saving.ts";
 import { DEFAULT_PAGE_SIZE, pageOf } from "../pages.ts";
 import type { Host } from "../run-service.ts";
 import type { BrowseRequest } from "./operations.ts";
-import { literal, readingJob, withSource } from "./reading.ts";
+import { readingJob, withSource } from "./reading.ts";
 
 async function linkOf({ engine }: Host, { name, document, baseFolder }: BrowseRequest): Promise<LinkOptions> {
   if ((name === undefined) === (document === undefined)) throw invalid("The request", "needs a name or a document.");

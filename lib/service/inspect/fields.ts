@@ -7,6 +7,7 @@ import { readLookups } from "../../engine/lookups.ts";
 import { readSample } from "../../engine/sample.ts";
 import type { Job } from "../../job/job.ts";
 import { isFileLink } from "../../job/link.ts";
+import { literal } from "../../job/literal.ts";
 import type { JobFile } from "../../job/schema.ts";
 import { planMappings } from "../../mapping/plan.ts";
 import type { Design } from "../../store/records.ts";
@@ -16,7 +17,7 @@ import { Findings } from "../check/findings.ts";
 import { previewTable } from "../check/preview.ts";
 import type { StartRequest } from "../operations.ts";
 import type { Host } from "../run-service.ts";
-import { admitted, literal, readingJob, withSource } from "./reading.ts";
+import { admitted, readingJob, withSource } from "./reading.ts";
 import { mappedFields, sourceColumns } from "./samples.ts";
 
 const SAMPLE_MILLISECONDS = 10_000;

@@ -8,11 +8,6 @@ import type { Host } from "../run-service.ts";
 /** A job needs a destination. This one needs no secret, and is never opened. */
 const NOWHERE = "s3://unused/";
 
-/** Keeps a name from being read as a template. */
-export function literal(name: string): string {
-  return name.replaceAll("${", () => "$${");
-}
-
 /** Throws unless the job could be saved and run here. */
 export async function admitted(host: Host, { document, plannedAt, ...context }: StartRequest): Promise<Job> {
   const { job } = await resolveJob(document, {

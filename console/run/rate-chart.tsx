@@ -1,0 +1,77 @@
+import { useEffect, useRef, useState, type ReactNode } from "react";
+import uPlot from "uplot";
+import { clock } from "../format.ts";
+import { colour, useTheme } from "../theme.ts";
+import { useWidth } from "./use-width.ts";
+
+const HEIGHT = 130;
+
+interface Props {
+  title: string;
+  /** In seconds since the run began. */
+  times: number[];
+  rates: number[];
+  format: (rate: number) => string;
+  isLive: boolean;
+}
+
+export function RateChart({ title, times, rates, format, isLive }: Props): ReactNode {
+  const box = useRef<HTMLDivElement>(null);
+  const width = useWidth(box);
+  const theme = useTheme();
+  const [plot, setPlot] = useState<uPlot>();
+  const [pointed, setPointed] = useState<number | null>();
+  useEffect(() => {
+    if (width === 0) return;
+    const axis = { stroke: colour("muted"), font: `11px ${colour("sans")}`, ticks: { show: false } };
+    const line = {
+      stroke: colour("accent"),
+      fill: colour("accent-soft"),
+      width: 1.5,
+      points: { show: false },
+      paths: uPlot.paths.stepped!({ align: 1 }),
+    };
+    const made = new uPlot(
+      {
+        width,
+        height: HEIGHT,
+        padding: [8, 16, 0, 0],
+        legend: { show: false },
+        cursor: { y: false, drag: { x: false } },
+        scales: { x: { time: false }, y: { range: (_, __, most) => [0, most * 1.1 || 1] } },
+        axes: [
+          { ...axis, size: 24, space: 70, grid: { show: false }, values: (_, ticks) => ticks.map(clock) },
+          { ...axis, size: 66, grid: { stroke: colour("line"), width: 1 }, values: (_, ticks) => ticks.map(format) },
+        ],
+        series: [{}, line],
+        hooks: { setCursor: [({ cursor }) => setPointed(cursor.idx)] },
+      },
+      [[], []],
+      box.current!,
+    );
+    setPlot(made);
+    return () => made.destroy();
+  }, [width, theme, format]);
+  useEffect(() => plot?.setData([times, rates]), [plot, times, rates]);
+
+  const at = pointed ?? -1;
+  const [rate, when] =
+    at in rates
+      ? [rates[at]!, `at ${clock(times[at]!)}`]
+      : isLive
+        ? [rates.at(-1)!, "lately"]
+        : [Math.max(...rates), "at most"];
+  return (
+    <figure className="card">
+      <figcaption className="row">
+        <h2 className="grow">{title}</h2>
+        {rates.length > 0 && (
+          <span>
+            <strong>{format(rate)}</strong> <span className="muted">{when}</span>
+          </span>
+        )}
+      </figcaption>
+      <div ref={box} className="chart" style={{ height: HEIGHT }} />
+    </figure>
+  );
+}
