@@ -61,7 +61,10 @@ export function resolveDatabaseLink(
   const { link, typedPassword } = resolveSecrets(key, onePassword(key, passwords, options), options, baseFolder);
   if (modes.size > 1) throw invalid(key, "has a tls option and a URL that disagree. Keep one of them.");
 
-  const [tls = loopback && !options.ca ? "off" : "verify"] = modes;
+  const isSecure = options.url.toLowerCase().startsWith(`${system.secureScheme}:`);
+  const [tls = loopback && !options.ca && !isSecure ? "off" : "verify"] = modes;
+  if (isSecure && tls === "off")
+    throw invalid(key, `has TLS off, but ${system.secureScheme}:// is encrypted. Write ${scheme}://.`);
   const resolved = { url: url.href, ...link, tls, ca: options.ca, parameters };
   return { link: options.auth === "iam" ? withIamLogin(key, resolved) : resolved, typedPassword };
 }

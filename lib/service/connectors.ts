@@ -7,6 +7,8 @@ const CONNECTORS: Record<string, () => Promise<{ connector: Connector }>> = {
   mysql: () => import("../connectors/mysql/connector.ts"),
   clickhouse: () => import("../connectors/clickhouse/connector.ts"),
   hive: () => import("../connectors/hive/connector.ts"),
+  redis: () => import("../connectors/redis/connector.ts"),
+  hbase: () => import("../connectors/hbase/connector.ts"),
   s3: () => import("../connectors/s3/connector.ts"),
   sftp: () => import("../connectors/sftp/connector.ts"),
   ftp: () => import("../connectors/ftp/connector.ts"),

@@ -2,7 +2,7 @@ import type { LogicalType } from "../../contracts/schema.ts";
 import { ensure } from "../columnar/errors.ts";
 import { typeOf } from "../columnar/shapes.ts";
 import type { Shape } from "../columnar/vector.ts";
-import type { Message } from "./protobuf.ts";
+import type { Message } from "../protobuf.ts";
 import { KINDS, TYPE, type Kind } from "./specification.ts";
 
 const MOST_DIGITS = 38;

@@ -8,7 +8,7 @@ import { blockCodec } from "../compression/blocks.ts";
 import type { InputFile } from "../format.ts";
 import { readWhole } from "../read-whole.ts";
 import { Input, type Unpack } from "./input.ts";
-import { Message } from "./protobuf.ts";
+import { Message } from "../protobuf.ts";
 import {
   CALENDAR,
   COMPRESSIONS,

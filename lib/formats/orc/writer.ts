@@ -8,7 +8,7 @@ import { blockCodec } from "../compression/blocks.ts";
 import type { Encode } from "../format.ts";
 import { ColumnWriter, type WrittenColumn } from "./column-writer.ts";
 import { BLOCK_BYTES, Output, type Pack } from "./output.ts";
-import { encodeMessage, packed } from "./protobuf.ts";
+import { encodeMessage, packed } from "../protobuf.ts";
 import * as orc from "./specification.ts";
 import { refuseLastSecondOf1969 } from "./times.ts";
 import { storageOf } from "./write-types.ts";

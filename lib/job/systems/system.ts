@@ -29,6 +29,8 @@ export interface System {
   title: string;
   /** The first is the one that is stored, and the name that the system's own options sit under. */
   schemes: [string, ...string[]];
+  /** The one of them that asks for TLS, even on loopback. */
+  secureScheme?: string;
   /** Whether its URL ends in a database's name. */
   database: "required" | "optional" | "none";
   /** Its connector has never met a real server, which `check` then says. */

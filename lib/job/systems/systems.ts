@@ -4,11 +4,13 @@ import { invalid } from "../mistakes.ts";
 import { optional } from "../options.ts";
 import { clickhouse } from "./clickhouse.ts";
 import { hive } from "./hive.ts";
+import { hbase } from "./hbase.ts";
 import { mysql } from "./mysql.ts";
 import { postgres } from "./postgres.ts";
+import { redis } from "./redis.ts";
 import type { System } from "./system.ts";
 
-export const SYSTEMS: System[] = [postgres, mysql, clickhouse, hive];
+export const SYSTEMS: System[] = [postgres, mysql, clickhouse, hive, redis, hbase];
 
 export type RoleName = "link" | "source" | "destination";
 

@@ -1,9 +1,9 @@
 import { BinaryReader, BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
-import { ensure } from "../columnar/errors.ts";
-import { bufferOf } from "../columnar/vector.ts";
+import { ensure } from "./columnar/errors.ts";
+import { bufferOf } from "./columnar/vector.ts";
 
-/** ORC's messages need no more than whole numbers, bytes and other messages. */
-type Value = number | string | Uint8Array | undefined;
+/** The messages of ORC and HBase need no more than whole numbers, bytes and other messages. */
+type Value = number | bigint | string | Uint8Array | undefined;
 
 /** Of one message. Each costs far more memory than its bytes. */
 const MOST_VALUES = 200_000;
@@ -13,7 +13,8 @@ export function encodeMessage(fields: Record<number, Value | Value[]>): Uint8Arr
   const writer = new BinaryWriter();
   for (const [number, values] of Object.entries(fields)) {
     for (const value of [values].flat()) {
-      if (typeof value === "number") writer.tag(Number(number), WireType.Varint).uint64(value);
+      if (typeof value === "number" || typeof value === "bigint")
+        writer.tag(Number(number), WireType.Varint).uint64(value);
       else if (value !== undefined) writer.tag(Number(number), WireType.LengthDelimited).bytes(Buffer.from(value));
     }
   }
@@ -25,7 +26,7 @@ export function packed(numbers: number[]): Uint8Array {
 }
 
 export class Message {
-  readonly #fields = new Map<number, (number | Uint8Array)[]>();
+  readonly #fields = new Map<number, (bigint | Uint8Array)[]>();
 
   constructor(bytes: Uint8Array) {
     const reader = new BinaryReader(bytes);
@@ -35,7 +36,7 @@ export class Message {
       ensure(type !== WireType.StartGroup, "it is malformed");
       const values = this.#fields.get(number) ?? [];
       this.#fields.set(number, values);
-      if (type === WireType.Varint) values.push(Number(reader.uint64()));
+      if (type === WireType.Varint) values.push(BigInt(reader.uint64()));
       else if (type === WireType.LengthDelimited) values.push(reader.bytes());
       else reader.skip(type);
     }
@@ -51,9 +52,14 @@ export class Message {
     return value;
   }
 
+  /** For an id, which may use all 64 bits. */
+  exactNumber(field: number): bigint {
+    return this.#fields.get(field)?.findLast((value) => typeof value === "bigint") ?? 0n;
+  }
+
   numbers(field: number): number[] {
     return (this.#fields.get(field) ?? []).flatMap((value) => {
-      if (typeof value === "number") return value;
+      if (typeof value === "bigint") return Number(value);
       ensure(value.length < MOST_VALUES, "it lists far too much");
       const numbers = [];
       for (const reader = new BinaryReader(value); reader.pos < reader.len;) numbers.push(reader.uint32());
@@ -65,9 +71,18 @@ export class Message {
     return this.#bytes(field).map((bytes) => new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes));
   }
 
+  bytes(field: number): Buffer | undefined {
+    return this.#bytes(field).map(bufferOf).at(-1);
+  }
+
   /** Whatever its bytes are. */
   label(field: number): string | undefined {
-    return this.#bytes(field).map(bufferOf).at(-1)?.toString();
+    return this.bytes(field)?.toString();
+  }
+
+  /** Empty where it is absent. */
+  message(field: number): Message {
+    return new Message(this.bytes(field) ?? new Uint8Array());
   }
 
   messages(field: number): Message[] {
@@ -75,6 +90,6 @@ export class Message {
   }
 
   #bytes(field: number): Uint8Array[] {
-    return (this.#fields.get(field) ?? []).filter((value) => typeof value !== "number");
+    return (this.#fields.get(field) ?? []).filter((value) => typeof value !== "bigint");
   }
 }

@@ -1,0 +1,92 @@
+// A block of cells. Each is: its length, its key's length, its value's length (four bytes each); the row's length (two
+// bytes), the row, the family's length (one byte), the family, the qualifier, a time (eight bytes), a type; the value.
+import { ByteList, copyBytes } from "../keyed/bytes.ts";
+
+export const PUT = 4;
+export const DELETE_COLUMN = 12;
+const LENGTHS_BYTES = 14;
+const TIME_AND_TYPE_BYTES = 9;
+
+/** A column as a cell spells it: the family's length, the family, the qualifier. A family has no colon. */
+export function spellingOf(field: string): Buffer {
+  const colon = field.indexOf(":");
+  const family = Buffer.from(field.slice(0, colon));
+  return Buffer.concat([Buffer.of(family.length), family, Buffer.from(field.slice(colon + 1))]);
+}
+
+export function partsOf(spelling: Buffer): [family: Buffer, qualifier: Buffer] {
+  return [spelling.subarray(1, 1 + spelling[0]!), spelling.subarray(1 + spelling[0]!)];
+}
+
+/** Stands on one cell after the other. */
+export class CellCursor {
+  readonly bytes: Buffer;
+  start = 0;
+  rowStart = 0;
+  /** The column's spelling begins here. */
+  rowEnd = 0;
+  columnEnd = 0;
+  valueStart = 0;
+  end = 0;
+
+  constructor(bytes: Buffer) {
+    this.bytes = bytes;
+  }
+
+  get row(): Buffer {
+    return this.bytes.subarray(this.rowStart, this.rowEnd);
+  }
+
+  get column(): Buffer {
+    return this.bytes.subarray(this.rowEnd, this.columnEnd);
+  }
+
+  get value(): Buffer {
+    return this.bytes.subarray(this.valueStart, this.end);
+  }
+
+  advance(): boolean {
+    const { bytes, end: at } = this;
+    if (at >= bytes.length) return false;
+    this.start = at;
+    this.rowStart = at + LENGTHS_BYTES;
+    this.rowEnd = this.rowStart + ((bytes[at + 12]! << 8) | bytes[at + 13]!);
+    this.valueStart = at + 12 + int32At(bytes, at + 4);
+    this.columnEnd = this.valueStart - TIME_AND_TYPE_BYTES;
+    this.end = at + 4 + int32At(bytes, at);
+    return true;
+  }
+}
+
+function int32At(bytes: Buffer, at: number): number {
+  return (bytes[at]! << 24) | (bytes[at + 1]! << 16) | (bytes[at + 2]! << 8) | bytes[at + 3]!;
+}
+
+export class CellBlock extends ByteList {
+  #row: Buffer = Buffer.alloc(0);
+  #rowStart = 0;
+  #rowEnd = 0;
+
+  beginRow(bytes: Buffer, start: number, end: number): void {
+    this.#row = bytes;
+    this.#rowStart = start;
+    this.#rowEnd = end;
+  }
+
+  /** Its time is the largest there is, for which the server puts its own. */
+  addCell(type: number, column: Buffer, value: Buffer, start: number, end: number): void {
+    const rowLength = this.#rowEnd - this.#rowStart;
+    const keyLength = 2 + rowLength + column.length + TIME_AND_TYPE_BYTES;
+    this.reserve(12 + keyLength + end - start);
+    const { bytes } = this;
+    let at = bytes.writeInt32BE(8 + keyLength + end - start, this.length);
+    at = bytes.writeInt32BE(keyLength, at);
+    at = bytes.writeInt32BE(end - start, at);
+    at = bytes.writeInt16BE(rowLength, at);
+    at = copyBytes(this.#row, this.#rowStart, this.#rowEnd, bytes, at);
+    at = copyBytes(column, 0, column.length, bytes, at);
+    at = bytes.writeInt32BE(-1, bytes.writeInt32BE(0x7fffffff, at));
+    bytes[at++] = type;
+    this.length = copyBytes(value, start, end, bytes, at);
+  }
+}

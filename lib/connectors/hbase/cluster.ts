@@ -1,0 +1,124 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { OpenLink } from "../../contracts/connector.ts";
+import { FerrylineError } from "../../contracts/errors.ts";
+import type { Message } from "../../formats/protobuf.ts";
+import { hbaseLink } from "../../job/systems/hbase.ts";
+import { valuesOf } from "../../job/systems/system.ts";
+import { closedError } from "../keyed/wire.ts";
+import { endpointOf, type Endpoint } from "../sql/endpoint.ts";
+import { isPassing } from "./errors.ts";
+import type { FramedWire } from "./frames.ts";
+import { RpcConnection, type Response, type Service } from "./rpc.ts";
+import { serverAt, type Server } from "./zookeeper.ts";
+
+const ZOOKEEPER_PORT = 2181;
+const DEFAULT_USER = "ferryline";
+/** A region that moves, splits or is too busy mostly serves again within this time. */
+const PATIENCE_MILLISECONDS = 60_000;
+const LONGEST_PAUSE_MILLISECONDS = 2000;
+
+export interface Call {
+  server: Server;
+  service?: Service;
+  request: Uint8Array;
+  cells?: Buffer;
+}
+
+/** The connections to one cluster. Besides the link's hosts, it reaches those that ZooKeeper and HBase name. */
+export class Cluster {
+  readonly #link: OpenLink;
+  readonly #connections = new Map<string, RpcConnection>();
+  readonly #lookups = new Set<FramedWire>();
+  readonly #servers = new Map<string, Server>();
+  #endpoint: Endpoint | undefined;
+  #isClosed = false;
+
+  constructor(link: OpenLink) {
+    this.#link = link;
+  }
+
+  get url(): string {
+    return this.#link.url;
+  }
+
+  get namespace(): string {
+    return decodeURIComponent(new URL(this.url).pathname.slice(1)) || "default";
+  }
+
+  /** Equal for two links to one cluster. */
+  get address(): string {
+    const { hostname, port } = new URL(this.url);
+    const { znode } = valuesOf(hbaseLink, this.#link);
+    return `hbase://${hostname.replace(/^localhost$/, "127.0.0.1")}:${port || ZOOKEEPER_PORT}${znode}`;
+  }
+
+  async call(method: string, { server, service = "ClientService", request, cells }: Call): Promise<Response> {
+    const { tls, user = DEFAULT_USER } = await this.#open();
+    const key = `${service} ${server.host} ${server.port}`;
+    let connection = this.#connections.get(key);
+    if (!connection?.isOpen)
+      this.#connections.set(key, (connection = new RpcConnection({ ...server, tls }, service, user)));
+    return connection.call(method, request, cells).catch((error: unknown) => {
+      if (!connection.isOpen || isPassing(error)) this.#servers.clear();
+      throw error;
+    });
+  }
+
+  async askMaster(method: string, request: Uint8Array): Promise<Message> {
+    const ask = async (): Promise<Response> =>
+      this.call(method, { server: await this.server("master"), service: "MasterService", request });
+    return (await this.patiently(ask)).message;
+  }
+
+  async server(role: "master" | "meta-region-server"): Promise<Server> {
+    const known = this.#servers.get(role);
+    if (known) return known;
+    const { host, port, tls } = await this.#open();
+    const { quorum, znode, zooKeeperTls } = valuesOf(hbaseLink, this.#link);
+    const others = quorum.map((address) => new URL(`zookeeper://${address}`));
+    const addresses = [
+      { host, port },
+      ...others.map((url) => ({ host: url.hostname.replace(/^\[|\]$/g, ""), port: Number(url.port || port) })),
+    ];
+    const path = `${znode}/${role}`;
+    const server = await serverAt(
+      addresses.map((each) => ({ ...each, tls: zooKeeperTls ? tls : undefined })),
+      path,
+      this.#lookups,
+    );
+    if (!server) {
+      throw new FerrylineError(
+        "unreachable",
+        `ZooKeeper at ${this.url} has no ${path}. Check that HBase is up, and the link's hbase.znode.`,
+      );
+    }
+    this.#servers.set(role, server);
+    return server;
+  }
+
+  /** Tries again for as long as the servers say that they did nothing for a reason that passes. */
+  async patiently<T>(attempt: (isAgain: boolean) => Promise<T>): Promise<T> {
+    const until = Date.now() + PATIENCE_MILLISECONDS;
+    for (let tries = 0; ; tries++) {
+      try {
+        return await attempt(tries > 0);
+      } catch (error) {
+        if (!isPassing(error) || Date.now() > until) throw error;
+        await sleep(Math.min(50 * 1.5 ** tries, LONGEST_PAUSE_MILLISECONDS));
+      }
+    }
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const connection of [...this.#connections.values(), ...this.#lookups]) connection.close();
+  }
+
+  async #open(): Promise<Endpoint> {
+    this.#endpoint ??= await endpointOf(this.#link, ZOOKEEPER_PORT);
+    if (this.#isClosed) throw closedError();
+    if (!this.#endpoint.password) return this.#endpoint;
+    const why = "Simple authentication has only a user's name, and Kerberos is not supported";
+    throw new FerrylineError("invalid", `${this.url} has a password, and HBase takes none. ${why}.`);
+  }
+}

@@ -1,0 +1,66 @@
+// ZooKeeper says where HBase's master and its table of regions are. That takes one session and one read.
+import { FerrylineError, toFailure } from "../../contracts/errors.ts";
+import { Message } from "../../formats/protobuf.ts";
+import type { Address } from "../keyed/wire.ts";
+import { framed, FramedWire, int32 } from "./frames.ts";
+
+const SESSION_MILLISECONDS = 10_000;
+const PASSWORD_BYTES = 16;
+const [GET_DATA, CLOSE_SESSION] = [4, -11];
+const [NO_NODE, NO_AUTH, AUTH_REQUIRED] = [-101, -102, -124];
+/** Of a reply's call id and transaction id. */
+const ERROR_AT = 12;
+const MOST_REPLY_BYTES = 1024 * 1024;
+export const PROTOBUF_MAGIC = "PBUF";
+
+export interface Server {
+  host: string;
+  port: number;
+}
+
+/** Asks one after the other until one answers. Undefined when there is no such node. */
+export async function serverAt(quorum: Address[], path: string, open: Set<FramedWire>): Promise<Server | undefined> {
+  const [first, ...others] = quorum;
+  try {
+    const data = await read(first!, path, open);
+    if (!data) return undefined;
+    // HBase puts the writer's name in front: a byte, a length, and that many bytes.
+    const start = (data[0] === 0xff ? 5 + data.readInt32BE(1) : 0) + PROTOBUF_MAGIC.length;
+    const server = new Message(data.subarray(start)).message(1);
+    return { host: server.label(1)!, port: server.number(2) };
+  } catch (error) {
+    if (others.length === 0 || toFailure(error).kind !== "unreachable") throw error;
+    return serverAt(others, path, open);
+  }
+}
+
+function read(address: Address, path: string, open: Set<FramedWire>): Promise<Buffer | undefined> {
+  return new Promise((resolve, reject) => {
+    let replies = 0;
+    const wire: FramedWire = new FramedWire("ZooKeeper", address, MOST_REPLY_BYTES, {
+      awaitsReply: () => true,
+      fail: (error) => (open.delete(wire), reject(error)),
+      receive(reply) {
+        if (++replies === 1) {
+          const name = Buffer.from(path);
+          const request = framed(int32(1), int32(GET_DATA), int32(name.length), name, Buffer.of(0));
+          return wire.send([...request, ...framed(int32(2), int32(CLOSE_SESSION))]);
+        }
+        const code = reply.readInt32BE(ERROR_AT);
+        if (code !== 0 && code !== NO_NODE) throw refusal(code, path);
+        resolve(code === 0 ? reply.subarray(ERROR_AT + 8, ERROR_AT + 8 + reply.readInt32BE(ERROR_AT + 4)) : undefined);
+        wire.close();
+      },
+    });
+    open.add(wire);
+    // The protocol's version and the last transaction seen; a time-out; no session, and no password.
+    const hello = [Buffer.alloc(12), int32(SESSION_MILLISECONDS), Buffer.alloc(8), int32(PASSWORD_BYTES)];
+    wire.send(framed(...hello, Buffer.alloc(PASSWORD_BYTES)));
+  });
+}
+
+function refusal(code: number, path: string): FerrylineError {
+  return code === NO_AUTH || code === AUTH_REQUIRED
+    ? new FerrylineError("refused", `ZooKeeper wants a login to read ${path}. Kerberos and SASL are not supported.`)
+    : new FerrylineError("transient", `ZooKeeper answered error ${code} for ${path}.`);
+}

@@ -1,0 +1,74 @@
+// Where keys are claimed, the attempts at a slice take turns: the one that began last is the only one that may finish.
+import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Journal, Load, Receipt, Register, Slice } from "../../contracts/destination.ts";
+import { FerrylineError } from "../../contracts/errors.ts";
+
+const PATIENCE_MILLISECONDS = 10_000;
+const POLL_MILLISECONDS = 200;
+
+interface State {
+  /** The attempts that finished the split's earlier slices, and lastly the one whose turn it is. */
+  ids: string[];
+  receipt?: Receipt;
+}
+
+function registerOf(journal: Journal, { generation }: Load, split: number, sequence: number): Register<State> {
+  return journal.register!(`slice-${generation}-${split}-${sequence}`);
+}
+
+function newId(): string {
+  return randomBytes(6).toString("base64url");
+}
+
+/** Whether nothing of this split can have been written before. Only one call gets to hear that. */
+export async function isUntried(journal: Journal, load: Load, { split, sequence }: Slice): Promise<boolean> {
+  if (load.generation > 0 || sequence > 0) return false;
+  const id = newId();
+  return (await registerOf(journal, load, split, 0).change(0, { ids: [id] })).ids[0] === id;
+}
+
+export class Attempt {
+  readonly id = newId();
+  /** Those whose rows count as this split's: see `State.ids`. */
+  ids: string[] = [];
+  isUntried = false;
+  readonly #register: Register<State>;
+  readonly #before: Register<State> | undefined;
+  readonly #load: Load;
+  #version = 0;
+
+  constructor(journal: Journal, load: Load, { split, sequence }: Slice) {
+    this.#register = registerOf(journal, load, split, sequence);
+    this.#before = sequence > 0 ? registerOf(journal, load, split, sequence - 1) : undefined;
+    this.#load = load;
+  }
+
+  /** Takes the turn, unless the slice already has a receipt. */
+  async begin(): Promise<Receipt | undefined> {
+    this.ids = [...((await this.#before?.read())?.state!.ids ?? []), this.id];
+    let { version, state } = await this.#register.read();
+    while (!state?.receipt && state?.ids.at(-1) !== this.id)
+      state = await this.#register.change(version++, { ids: this.ids });
+    this.#version = version;
+    this.isUntried = version === 1 && !this.#before && this.#load.generation === 0;
+    return state.receipt;
+  }
+
+  async hasTurn(): Promise<boolean> {
+    return (await this.#register.read()).version === this.#version;
+  }
+
+  /** Answers the receipt that won. */
+  async finish(receipt: Receipt): Promise<Receipt> {
+    return (await this.#register.change(this.#version, { ids: this.ids, receipt })).receipt ?? this.successorsReceipt();
+  }
+
+  async successorsReceipt(): Promise<Receipt> {
+    for (const until = Date.now() + PATIENCE_MILLISECONDS; Date.now() < until; await sleep(POLL_MILLISECONDS)) {
+      const { state } = await this.#register.read();
+      if (state!.receipt) return state!.receipt;
+    }
+    throw new FerrylineError("transient", "Another worker took this split over.");
+  }
+}

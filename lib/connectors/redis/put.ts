@@ -1,0 +1,149 @@
+// The commands that store rows.
+import { NULL_CELL } from "../../contracts/rows.ts";
+import type { RedisType, StringForm } from "../../job/systems/redis.ts";
+import { areEqual, ByteList, runsInto } from "../keyed/bytes.ts";
+import type { Entries } from "../keyed/entries.ts";
+import type { Flaw, KeyedDetail, Overwrite } from "../keyed/store.ts";
+import { Commands, Replies, type ErrorReply } from "./resp.ts";
+import type { Session } from "./session.ts";
+
+export interface Own {
+  prefix: string;
+}
+
+export interface PutOptions extends StringForm {
+  type: RedisType;
+  ttlSeconds?: number;
+}
+
+const [HSET, HDEL, UNLINK, EXPIRE, SET, EX, KEEPTTL] = ["HSET", "HDEL", "UNLINK", "EXPIRE", "SET", "EX", "KEEPTTL"].map(
+  (word) => Buffer.from(word),
+) as [Buffer, Buffer, Buffer, Buffer, Buffer, Buffer, Buffer];
+
+/** Writes one batch. */
+export class Put {
+  readonly #commands: Commands;
+  readonly #stored: number[];
+  readonly #entries: Entries;
+  readonly #overwrite: Overwrite;
+  readonly #isHash: boolean;
+  readonly #prefix: Buffer;
+  readonly #fields: Buffer[];
+  readonly #ttl: Buffer | undefined;
+  readonly #separator: Buffer;
+  readonly #nullText: Buffer;
+  readonly #string = new ByteList(1024);
+
+  constructor({ stored, fields, own }: KeyedDetail<Own>, options: PutOptions, entries: Entries, overwrite: Overwrite) {
+    this.#commands = new Commands(2 * entries.values.bytes.length);
+    this.#stored = stored;
+    this.#entries = entries;
+    this.#overwrite = overwrite;
+    this.#isHash = options.type === "hash";
+    this.#prefix = Buffer.from(own.prefix);
+    this.#fields = fields.map((field) => Buffer.from(field));
+    this.#ttl = options.ttlSeconds === undefined ? undefined : Buffer.from(String(options.ttlSeconds));
+    this.#separator = Buffer.from(options.valueSeparator);
+    this.#nullText = Buffer.from(options.nullText ?? "");
+  }
+
+  /** Answers the reasons for the rows that were refused. */
+  async send(session: Session, rows: number[]): Promise<Map<number, string>> {
+    const commands = this.#commands;
+    // Nobody may see a hash between two of its commands, and no failure may leave it there.
+    const isAtomic = this.#isHash && (this.#overwrite !== "none" || this.#ttl !== undefined);
+    if (isAtomic) commands.command(["MULTI"]);
+    const counts = rows.map((row) => {
+      const before = commands.count;
+      if (this.#isHash) this.#addHash(row);
+      else this.#addString(row);
+      return commands.count - before;
+    });
+    if (isAtomic) commands.command(["EXEC"]);
+
+    const replies = new Replies(await session.send(commands.count, commands.finish()));
+    for (let index = 0; isAtomic && index < commands.count; index++) {
+      if (replies.isAtError) throw session.failure(replies.next() as ErrorReply);
+      replies.passLine();
+    }
+    const refused = new Map<number, string>();
+    for (let index = 0; index < rows.length; index++) {
+      for (let left = counts[index]!; left > 0; left--) {
+        const error = replies.isAtError ? (replies.next() as ErrorReply) : void replies.passLine();
+        if (error && !error.text.startsWith("WRONGTYPE")) throw session.failure(error);
+        if (error)
+          refused.set(rows[index]!, "its key holds a value of another type. Set destination.onConflict: replace");
+      }
+    }
+    return refused;
+  }
+
+  #begin(command: Buffer, row: number, further: number): void {
+    const { keys, keyEnds } = this.#entries;
+    this.#commands.begin(2 + further);
+    this.#commands.argument(command);
+    this.#commands.prefixed(this.#prefix, keys, keyEnds[row]!, keyEnds[row + 1]!);
+  }
+
+  #addHash(row: number): void {
+    const { columnCount, bytes, starts, ends } = this.#entries.values;
+    const [commands, stored, first] = [this.#commands, this.#stored, row * columnCount];
+    let nulls = 0;
+    for (const column of stored) if (starts[first + column] === NULL_CELL) nulls++;
+
+    if (this.#overwrite === "replace") this.#begin(UNLINK, row, 0);
+    this.#begin(HSET, row, 2 * (stored.length - nulls));
+    for (const column of stored) {
+      if (starts[first + column] === NULL_CELL) continue;
+      commands.argument(this.#fields[column]!);
+      commands.argument(bytes, starts[first + column], ends[first + column]);
+    }
+    if (this.#overwrite === "update" && nulls > 0) {
+      this.#begin(HDEL, row, nulls);
+      for (const column of stored) if (starts[first + column] === NULL_CELL) commands.argument(this.#fields[column]!);
+    }
+    if (!this.#ttl) return;
+    this.#begin(EXPIRE, row, 1);
+    commands.argument(this.#ttl);
+  }
+
+  #addString(row: number): void {
+    const { columnCount, bytes, starts, ends } = this.#entries.values;
+    const string = this.#string;
+    string.length = 0;
+    for (const column of this.#stored) {
+      const cell = row * columnCount + column;
+      if (column !== this.#stored[0]) string.add(this.#separator);
+      if (starts[cell] === NULL_CELL) string.add(this.#nullText);
+      else string.add(bytes, starts[cell], ends[cell]);
+    }
+    const expiry = this.#ttl ? [EX, this.#ttl] : this.#overwrite === "update" ? [KEEPTTL] : [];
+    this.#begin(SET, row, 1 + expiry.length);
+    this.#commands.argument(string.bytes, 0, string.length);
+    for (const argument of expiry) this.#commands.argument(argument);
+  }
+}
+
+/** Finds the values that a string could not give back. */
+export function stringChecker({
+  valueSeparator,
+  nullText,
+}: StringForm): (stored: number[], entries: Entries, row: number) => Flaw | undefined {
+  const separator = Buffer.from(valueSeparator);
+  const nothing = nullText === undefined ? undefined : Buffer.from(nullText);
+  return (stored, { values: { columnCount, bytes, starts, ends } }, row) => {
+    for (const column of stored) {
+      const start = starts[row * columnCount + column]!;
+      const end = ends[row * columnCount + column]!;
+      if (start === NULL_CELL) {
+        if (!nothing)
+          return { column, reason: "a string cannot hold NULL. Set destination.redis.nullText, or write hashes" };
+      } else if (nothing && areEqual(bytes, start, end, nothing, 0, nothing.length)) {
+        return { column, reason: "the value would be read as NULL. Choose another destination.redis.nullText" };
+      } else if (stored.length > 1 && runsInto(bytes, start, end, separator)) {
+        return { column, reason: "the value holds the separator. Choose another destination.redis.valueSeparator" };
+      }
+    }
+    return undefined;
+  };
+}

@@ -1,0 +1,170 @@
+// Redis's protocol, version 2. Replies stay bytes, so that a row's values need not become strings.
+import { FerrylineError } from "../../contracts/errors.ts";
+import { ByteList, copyBytes } from "../keyed/bytes.ts";
+
+const [CR, LF, ZERO, MINUS, PLUS, COLON, DOLLAR, STAR] = [0x0d, 0x0a, 0x30, 0x2d, 0x2b, 0x3a, 0x24, 0x2a];
+/** Of `$536870912\r\n` and the line break after a value. */
+const MOST_FRAMING = 16;
+
+export class ErrorReply {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+/** Strings are in Latin-1, which keeps any bytes. */
+export type Reply = string | number | null | ErrorReply | Reply[];
+
+export type Argument = string | number | Buffer;
+
+export class Commands extends ByteList {
+  count = 0;
+
+  /** Exactly this many arguments must follow, the command's name included. */
+  begin(length: number): void {
+    this.count++;
+    this.reserve(MOST_FRAMING);
+    this.#header(STAR, length);
+  }
+
+  argument(from: Buffer, start = 0, end = from.length): void {
+    this.reserve(end - start + MOST_FRAMING);
+    this.#header(DOLLAR, end - start);
+    this.#endLine(copyBytes(from, start, end, this.bytes, this.length));
+  }
+
+  prefixed(prefix: Buffer, from: Buffer, start: number, end: number): void {
+    this.reserve(prefix.length + end - start + MOST_FRAMING);
+    this.#header(DOLLAR, prefix.length + end - start);
+    this.#endLine(
+      copyBytes(from, start, end, this.bytes, copyBytes(prefix, 0, prefix.length, this.bytes, this.length)),
+    );
+  }
+
+  /** Its strings are sent as UTF-8. */
+  command(parts: Argument[]): this {
+    this.begin(parts.length);
+    for (const part of parts) this.argument(typeof part === "object" ? part : Buffer.from(String(part)));
+    return this;
+  }
+
+  #header(type: number, number: number): void {
+    const { bytes } = this;
+    let end = this.length + 2;
+    for (let rest = number; rest >= 10; rest = (rest / 10) | 0) end++;
+    bytes[this.length] = type;
+    for (let at = end - 1, rest = number; at > this.length; at--, rest = (rest / 10) | 0)
+      bytes[at] = ZERO + (rest % 10);
+    this.#endLine(end);
+  }
+
+  #endLine(at: number): void {
+    this.bytes[at] = CR;
+    this.bytes[at + 1] = LF;
+    this.length = at + 2;
+  }
+}
+
+/** Finds where replies end in a stream, without looking into their values. */
+export class Framer {
+  /** How many more values belong to the replies that are awaited. */
+  wanted = 0;
+  #type = 0;
+  #number = 0;
+  #isNull = false;
+  #toSkip = 0;
+
+  /** Answers where the last wanted value ends, or -1 if that is not in this chunk. */
+  scan(chunk: Buffer, from: number): number {
+    for (let at = from; at < chunk.length;) {
+      if (this.#toSkip > 0) {
+        const step = Math.min(this.#toSkip, chunk.length - at);
+        at += step;
+        if ((this.#toSkip -= step) === 0 && --this.wanted === 0) return at;
+        continue;
+      }
+      const byte = chunk[at++]!;
+      if (this.#type === 0) this.#begin(byte);
+      else if (byte === MINUS) this.#isNull = true;
+      else if (byte !== LF) this.#number = byte === CR ? this.#number : this.#number * 10 + byte - ZERO;
+      else if (this.#endHeader()) return at;
+    }
+    return -1;
+  }
+
+  #begin(type: number): void {
+    if (type !== DOLLAR && type !== STAR && type !== COLON && type !== PLUS && type !== MINUS) {
+      throw new FerrylineError("refused", "The server does not answer as Redis does. Check the link's port and tls.");
+    }
+    this.#type = type;
+    this.#number = 0;
+    this.#isNull = false;
+  }
+
+  #endHeader(): boolean {
+    const type = this.#isNull ? 0 : this.#type;
+    this.#type = 0;
+    if (type === DOLLAR) this.#toSkip = this.#number + 2;
+    else this.wanted += (type === STAR ? this.#number : 0) - 1;
+    return this.wanted === 0;
+  }
+}
+
+/** Reads whole replies. */
+export class Replies {
+  readonly bytes: Buffer;
+  at = 0;
+
+  constructor(bytes: Buffer) {
+    this.bytes = bytes;
+  }
+
+  get isAtError(): boolean {
+    return this.bytes[this.at] === MINUS;
+  }
+
+  /** Of an array, or of a string, whose bytes then begin at `at`. Null has -1. */
+  length(): number {
+    const { bytes } = this;
+    const isNull = bytes[this.at + 1] === MINUS;
+    let [at, length] = [this.at + 1, 0];
+    for (; bytes[at] !== CR; at++) length = length * 10 + bytes[at]! - ZERO;
+    this.at = at + 2;
+    return isNull ? -1 : length;
+  }
+
+  /** Passes over a string's bytes, and answers where they end. */
+  pass(length: number): number {
+    this.at += length + 2;
+    return this.at - 2;
+  }
+
+  /** Passes over a reply of one line. */
+  passLine(): void {
+    while (this.bytes[this.at++] !== LF);
+  }
+
+  next(): Reply {
+    const { bytes, at } = this;
+    const type = bytes[at];
+    if (type === STAR || type === DOLLAR) {
+      const length = this.length();
+      if (length < 0) return null;
+      if (type === DOLLAR) return bytes.toString("latin1", this.at, this.pass(length));
+      const items: Reply[] = [];
+      while (items.length < length) items.push(this.next());
+      return items;
+    }
+    this.passLine();
+    const line = bytes.toString("utf8", at + 1, this.at - 2);
+    return type === MINUS ? new ErrorReply(line) : type === COLON ? Number(line) : line;
+  }
+
+  all(): Reply[] {
+    const replies: Reply[] = [];
+    while (this.at < this.bytes.length) replies.push(this.next());
+    return replies;
+  }
+}

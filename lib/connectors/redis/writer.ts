@@ -1,0 +1,229 @@
+// A run keeps two hashes of its own: one that says that it is under way and how far it has cleared, and one of marks.
+import type { Finding } from "../../contracts/check.ts";
+import type { Load } from "../../contracts/destination.ts";
+import { FerrylineError } from "../../contracts/errors.ts";
+import type { KeyedWriting } from "../../job/systems/keyed.ts";
+import { counted } from "../../rows/rule.ts";
+import { flawOfEmptyRow, keyOf, type Entries } from "../keyed/entries.ts";
+import type { ClearingTurn, Flaw, KeyedTarget, KeyedWriter, Overwrite, Site, Wanted, Words } from "../keyed/store.ts";
+import { OWN_PREFIX } from "../sql/names.ts";
+import { addressOf } from "./address.ts";
+import { Put, stringChecker, type Own, type PutOptions } from "./put.ts";
+import { patternOf, SCAN_COUNT, Scanner } from "./scan.ts";
+import type { Session } from "./session.ts";
+
+/** Answers 1 once all is cleared. Since the cursor lives in the server, no call can remove what was written after that. */
+const CLEAR_STEP = `
+if redis.call('EXISTS', KEYS[1]) == 0 then return -1 end
+local cursor = redis.call('HGET', KEYS[1], ARGV[1])
+if cursor == '0' then return 1 end
+local reply = redis.call('SCAN', cursor or '0', 'MATCH', ARGV[2], 'COUNT', ARGV[3])
+for _, key in ipairs(reply[2]) do redis.call('UNLINK', key) end
+redis.call('HSET', KEYS[1], ARGV[1], reply[1])
+return 0`;
+
+const MARK = `
+local histories = {}
+for at = 1, #ARGV, 2 do
+  local history = (redis.call('HGET', KEYS[1], ARGV[at]) or '') .. ARGV[at + 1]
+  redis.call('HSET', KEYS[1], ARGV[at], history)
+  histories[#histories + 1] = history
+end
+return histories`;
+
+const CLEAR_STEPS_AT_ONCE = 16;
+
+type Target = KeyedTarget<Own>;
+
+export class RedisWriter implements KeyedWriter<Own> {
+  readonly section = "destination.redis";
+  readonly options: KeyedWriting & PutOptions;
+  readonly #session: Session;
+  readonly #flawOfString: ReturnType<typeof stringChecker>;
+
+  constructor(session: Session, options: KeyedWriting & PutOptions) {
+    this.#session = session;
+    this.options = options;
+    this.#flawOfString = stringChecker(options);
+  }
+
+  async sites(wanted: Wanted[], forReading: boolean): Promise<Site<Own>[]> {
+    const { keySeparator, type } = this.options;
+    const sites = wanted.map(({ table, schema, name: own, stored }): Site<Own> => {
+      const name = schema === undefined ? own : schema + keySeparator + own;
+      if (type === "string" && stored.length === 0) {
+        throw new FerrylineError("refused", `${table.name} has only its key. Set ${this.section}.keyFields: true.`);
+      }
+      const address = addressOf(this.#session, name, keySeparator);
+      const inside = wanted.find(
+        (other) => other.table.address?.startsWith(address) && other.table.address !== address,
+      );
+      if (inside) throw overlap(name, `the source ${inside.table.name}`);
+      return {
+        name,
+        address,
+        isEmpty: true,
+        fields: table.columns.map((column) => column.name),
+        own: { prefix: name + keySeparator },
+      };
+    });
+    for (const { name, own } of sites) {
+      const inside = sites.find((other) => other.name !== name && other.own.prefix.startsWith(own.prefix));
+      if (inside) throw overlap(name, `those of ${inside.name}`);
+    }
+    if (!forReading) await this.#findFilled(sites);
+    return sites;
+  }
+
+  async reach(): Promise<void> {
+    await this.#session.call("DBSIZE");
+  }
+
+  async explain(targets: Target[]): Promise<Words> {
+    const { type, ttlSeconds, nullText } = this.options;
+    const info = await this.#session.info();
+    const policy = info.get("maxmemory_policy") ?? "noeviction";
+    const findings: Finding[] = [
+      { status: "unproven", about: "destination", message: "Only a run shows whether this user may write the keys." },
+    ];
+    if (info.get("role") === "slave") {
+      findings.push({
+        status: "blocked",
+        about: "destination",
+        message: "The server is a replica. Write to its primary.",
+      });
+    }
+    if (Number(info.get("maxmemory")) > 0 && policy !== "noeviction") {
+      const message = `The server evicts keys when its memory is full (${policy}). The report says if it did so during the run.`;
+      findings.push({ status: "warning", about: "destination", message });
+    }
+    const expiry = ttlSeconds ? `, which expire after ${ttlSeconds} s` : "";
+    return {
+      findings,
+      actions: targets.map(
+        ({ detail }) =>
+          `${detail.clears ? "clear, then " : ""}write ${type === "hash" ? "hashes" : "strings"} at ${detail.own.prefix}*${expiry}`,
+      ),
+      limits:
+        type === "hash"
+          ? []
+          : [
+              nullText === undefined ? "NULL" : `the text ${JSON.stringify(nullText)}`,
+              "values that hold the valueSeparator, where a string has several",
+            ],
+      ledger: "a hash that the run removes again",
+    };
+  }
+
+  async prepare(load: Load): Promise<void> {
+    await this.#session.call(
+      "HSETNX",
+      controlOf(load),
+      "evicted",
+      (await this.#session.info()).get("evicted_keys") ?? "",
+    );
+  }
+
+  async clear(load: Load, table: number, { isDue }: ClearingTurn): Promise<void> {
+    const { prefix } = (load.targets[table] as Target).detail.own;
+    const step = [
+      "EVAL",
+      CLEAR_STEP,
+      1,
+      controlOf(load),
+      `clear ${load.generation} ${table}`,
+      patternOf(prefix),
+      SCAN_COUNT,
+    ];
+    do {
+      const last = (await this.#session.all(Array.from({ length: CLEAR_STEPS_AT_ONCE }, () => step))).at(-1);
+      if (last === -1) throw this.#lost();
+      if (last === 1) return;
+    } while (await isDue());
+  }
+
+  flawOf({ detail }: Target, entries: Entries, row: number): Flaw | undefined {
+    return this.options.type === "hash"
+      ? flawOfEmptyRow(detail, entries, row, this.section)
+      : this.#flawOfString(detail.stored, entries, row);
+  }
+
+  async exists({ detail }: Target, entries: Entries, rows: number[]): Promise<boolean[]> {
+    const prefix = Buffer.from(detail.own.prefix);
+    const replies = await this.#session.all(
+      rows.map((row) => ["EXISTS", Buffer.concat([prefix, keyOf(entries, row)])]),
+    );
+    return replies.map((reply) => reply === 1);
+  }
+
+  async mark(load: Load, table: number, entries: Entries, rows: number[], marks: string[]): Promise<string[]> {
+    const script = ["EVAL", MARK, 1, marksOf(load, table)];
+    const [histories] = await this.#session.all([
+      [...script, ...rows.flatMap((row, index) => [keyOf(entries, row), marks[index]!])],
+    ]);
+    return histories as string[];
+  }
+
+  put({ detail }: Target, entries: Entries, rows: number[], overwrite: Overwrite): Promise<Map<number, string>> {
+    return new Put(detail, this.options, entries, overwrite).send(this.#session, rows);
+  }
+
+  async settle(load: Load): Promise<string[]> {
+    const [before, info] = await Promise.all([
+      this.#session.call("HGET", controlOf(load), "evicted"),
+      this.#session.info(),
+    ]);
+    if (before === null) throw this.#lost();
+    const evicted = Number(info.get("evicted_keys")) - Number(before);
+    return evicted > 0 ? [`Redis evicted ${counted(evicted, "key")} during the run, perhaps some that it wrote.`] : [];
+  }
+
+  async discard(load: Load): Promise<void> {
+    await this.#session.all([["UNLINK", controlOf(load), ...load.targets.map((_, table) => marksOf(load, table))]]);
+  }
+
+  close(): void {
+    this.#session.close();
+  }
+
+  /** One scan serves all tables. */
+  async #findFilled(sites: Site<Own>[]): Promise<void> {
+    const open = new Map(sites.map((site) => [Buffer.from(site.own.prefix).toString("latin1"), site]));
+    const lengths = [...new Set([...open.keys()].map(({ length }) => length))];
+    const scanner = new Scanner(
+      this.#session,
+      await this.#session.connection(),
+      sites.length === 1 ? sites[0]!.own.prefix : "",
+    );
+    for await (const keys of scanner.replies()) {
+      for (const prefix of keys.flatMap((key) => lengths.map((length) => key.slice(0, length)))) {
+        const site = open.get(prefix);
+        if (site && open.delete(prefix)) site.isEmpty = false;
+      }
+      if (open.size === 0) return;
+    }
+  }
+
+  #lost(): FerrylineError {
+    const cause = "was restarted, flushed or short of memory, and may have lost rows too";
+    return new FerrylineError(
+      "data",
+      `The run's own key is gone from ${this.#session.address}: the server ${cause}. Run the job again, with clear or onConflict.`,
+    );
+  }
+}
+
+function controlOf({ runId }: Load): string {
+  return OWN_PREFIX + runId;
+}
+
+function marksOf(load: Load, table: number): string {
+  return `${controlOf(load)}_${table}`;
+}
+
+function overlap(name: string, other: string): FerrylineError {
+  return new FerrylineError(
+    "refused",
+    `The keys of ${name} would include ${other}. Choose another name or keySeparator.`,
+  );
+}
