@@ -1,6 +1,6 @@
 // The options that choose among a file store's files.
 import * as z from "zod/mini";
-import { duration } from "./duration.ts";
+import { duration, moment } from "./duration.ts";
 import { linkOption } from "./link-schema.ts";
 import {
   anyText,
@@ -16,8 +16,6 @@ import {
 } from "./options.ts";
 
 const MOST_PATHS = 1000;
-
-export const moment = z.union([template, z.int()], mustBe("a time such as 2027-01-04 09:00:00, or a macro"));
 
 export const startMarkerSchema = section({
   name: described(template, "A file in the source's folder. It is never moved, and each version of it serves one run."),

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
+import { moment } from "../duration.ts";
 import { invalid } from "../mistakes.ts";
 import { choice, defaulted, flag, mustBe, optional, plainText, section } from "../options.ts";
-import { moment } from "../selection-schema.ts";
 import {
   keyFields,
   layoutOf,
