@@ -54,9 +54,7 @@ export async function startHdfs(): Promise<Running<HdfsServer>> {
     await writeFile(join(name, "webapps", app, "web.xml"), "<web-app/>");
   }
 
-  const plugin = join(environmentBin("hadoop"), "../opt/trino-server/plugin/phoenix5");
-  const jars = (await readdir(plugin)).filter((jar) => /patched|^reload4j|^slf4j-api/.test(jar));
-  const classPath = [name, ...jars.map((jar) => join(plugin, jar))].join(":");
+  const classPath = [name, ...(await hadoopJars())].join(":");
   const java = (main: string) => [
     ...[join(environmentBin("java"), "java"), "-Xmx512m", "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8"],
     ...["-cp", classPath, `org.apache.hadoop.hdfs.server.${main}`],
@@ -86,7 +84,14 @@ export async function startHdfs(): Promise<Running<HdfsServer>> {
   return { address, stop: () => stopData().then(stopName) };
 }
 
-function writeConfig(folder: string, name: string, settings: Record<string, unknown>): Promise<void> {
+/** `logs` adds what makes the servers write a log. */
+export async function hadoopJars({ logs = false } = {}): Promise<string[]> {
+  const plugin = join(environmentBin("hadoop"), "../opt/trino-server/plugin/phoenix5");
+  const wanted = logs ? /patched|^reload4j|^slf4j-/ : /patched|^reload4j|^slf4j-api/;
+  return (await readdir(plugin)).filter((jar) => wanted.test(jar)).map((jar) => join(plugin, jar));
+}
+
+export function writeConfig(folder: string, name: string, settings: Record<string, unknown>): Promise<void> {
   const properties = Object.entries(settings).map(
     ([key, value]) => `<property><name>${key}</name><value>${String(value)}</value></property>`,
   );
