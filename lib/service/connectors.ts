@@ -9,6 +9,8 @@ const CONNECTORS: Record<string, () => Promise<{ connector: Connector }>> = {
   hive: () => import("../connectors/hive/connector.ts"),
   redis: () => import("../connectors/redis/connector.ts"),
   hbase: () => import("../connectors/hbase/connector.ts"),
+  mongodb: () => import("../connectors/mongodb/connector.ts"),
+  elasticsearch: () => import("../connectors/elasticsearch/connector.ts"),
   s3: () => import("../connectors/s3/connector.ts"),
   sftp: () => import("../connectors/sftp/connector.ts"),
   ftp: () => import("../connectors/ftp/connector.ts"),

@@ -8,10 +8,11 @@ import { emptyProfile, isWithin, profileOf } from "../../inference/profile.ts";
 import { placesAmong, wider } from "../../inference/unite.ts";
 import { realigned } from "../../rows/realign.ts";
 
+type Declaring = Pick<FileReader, "columns" | "typed" | "notation">;
 type Found = Partial<Pick<DecodedRows, "batch" | "columns">>;
 
 /** The columns of some rows, or of a file's header. Those of no declared type are text, with the rows' profile. */
-export function profiled(reader: FileReader, { batch, columns }: Found = {}): Column[] {
+export function profiled(reader: Declaring, { batch, columns }: Found = {}): Column[] {
   if (reader.typed) return reader.columns;
   return (columns ?? reader.columns).map(({ name, type }, index): Column => {
     const profile = batch ? profileOf(batch, index, columns && type.kind) : emptyProfile();
@@ -45,7 +46,7 @@ export function documentsAmong(columns: Column[]): ((name: string) => boolean) |
 /** Puts one file's rows into the table's columns. */
 export class Alignment {
   readonly #columns: Column[];
-  readonly #reader: FileReader;
+  readonly #reader: Declaring;
   readonly #place: string;
   readonly #expected: Expectation[] | undefined;
   #own: Column[] | undefined;
@@ -53,7 +54,7 @@ export class Alignment {
   #places: number[] = [];
 
   /** See `ReadOptions.expected`. */
-  constructor(columns: Column[], reader: FileReader, place: string, expected: Expectation[] | undefined) {
+  constructor(columns: Column[], reader: Declaring, place: string, expected: Expectation[] | undefined) {
     this.#columns = columns;
     this.#reader = reader;
     this.#place = place;

@@ -5,12 +5,14 @@ import { optional } from "../options.ts";
 import { clickhouse } from "./clickhouse.ts";
 import { hive } from "./hive.ts";
 import { hbase } from "./hbase.ts";
+import { elasticsearch } from "./elasticsearch.ts";
+import { mongodb } from "./mongodb.ts";
 import { mysql } from "./mysql.ts";
 import { postgres } from "./postgres.ts";
 import { redis } from "./redis.ts";
 import type { System } from "./system.ts";
 
-export const SYSTEMS: System[] = [postgres, mysql, clickhouse, hive, redis, hbase];
+export const SYSTEMS: System[] = [postgres, mysql, clickhouse, hive, redis, hbase, mongodb, elasticsearch];
 
 export type RoleName = "link" | "source" | "destination";
 

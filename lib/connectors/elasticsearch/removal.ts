@@ -1,0 +1,75 @@
+// The two kinds of document that must go: those of attempts that lost, and for `clear`, those older than the run.
+import { FerrylineError } from "../../contracts/errors.ts";
+import { failureOf, sendBulk } from "./bulk.ts";
+import { refresh } from "./catalogue.ts";
+import { pathOf, type SearchClient } from "./client.ts";
+import type { SearchTarget } from "./design.ts";
+import type { Reservation } from "./ledger.ts";
+import { keylessId } from "./write.ts";
+
+const PAGE_SIZE = 5000;
+
+interface Hit {
+  _id: string;
+  _routing?: string;
+  _version: number;
+  sort: [number];
+}
+
+/** What matches every index of a target. */
+export function patternOf({ name, detail }: SearchTarget): string {
+  return detail.dated ? `${name}*` : name;
+}
+
+/** By a query, which finds each document whatever its routing. */
+export async function removeAttempt(
+  client: SearchClient,
+  target: SearchTarget,
+  { attempt, from, to }: Reservation,
+): Promise<void> {
+  const indexes = patternOf(target);
+  await refresh(client, indexes);
+  for (let first = from; first < to; first += PAGE_SIZE) {
+    const values = Array.from({ length: Math.min(PAGE_SIZE, to - first) }, (_, place) =>
+      keylessId(attempt, first + place),
+    );
+    const path = `${pathOf(indexes)}/_delete_by_query?conflicts=proceed&scroll_size=${PAGE_SIZE}`;
+    const answer = await client.json<{ timed_out: boolean; failures: unknown[] }>("POST", path, {
+      query: { ids: { values } },
+    });
+    if (answer.timed_out || answer.failures.length > 0)
+      throw new FerrylineError("transient", `Not all documents of a failed attempt could be deleted from ${indexes}.`);
+  }
+  await refresh(client, indexes);
+}
+
+/**
+ * Deletes a page of one shard's older documents, and answers where to go on. Sequence numbers keep their order without
+ * a point in time, and the version keeps a late call from deleting anything newer.
+ */
+export async function removeOlder(
+  client: SearchClient,
+  index: string,
+  shard: number,
+  first: number,
+  after: number,
+): Promise<number | undefined> {
+  if (after < 0) await client.send("POST", `${pathOf(index)}/_refresh`);
+  const path = `${pathOf(index)}/_search?preference=_shards:${shard}&allow_partial_search_results=false`;
+  const query = { range: { _seq_no: { gt: after } } };
+  const body = { query, sort: ["_seq_no"], size: PAGE_SIZE, version: true, _source: false, track_total_hits: false };
+  const { hits } = (await client.json<{ hits: { hits: Hit[] } }>("POST", path, body)).hits;
+  if (hits.some(({ _version }) => _version > 2 * first)) {
+    throw new FerrylineError(
+      "refused",
+      `${index} has documents with external versions above those of this run, which it cannot clear. Delete them, and resume the run.`,
+    );
+  }
+  const lineOf = ({ _id, _routing }: Hit): string =>
+    `${JSON.stringify({ delete: { _index: index, _id, routing: _routing, version: first, version_type: "external" } })}\n`;
+  const older = hits.filter(({ _version }) => _version < first);
+  const outcomes = await sendBulk(client, older, (some) => Buffer.from(some.map(lineOf).join("")));
+  const failed = outcomes.find(({ error, status }) => error && status !== 409);
+  if (failed) throw failureOf(client, failed);
+  return hits.at(-1)?.sort[0];
+}

@@ -1,0 +1,62 @@
+// Decimal128: a sign, an exponent of 14 bits and a coefficient of 113. Most values are short enough for a double.
+import { Decimal128 } from "mongodb";
+import { setInteger, TWO_32 } from "../../../formats/columnar/integers.ts";
+import type { Parse } from "../../../formats/columnar/parse-text.ts";
+import { parseNumber, plainText } from "../../../rows/exact-number.ts";
+
+const EXPONENT_BIAS = 6176;
+const SAFE_DIGITS = 15;
+const [MINUS, POINT, ZERO] = [0x2d, 0x2e, 0x30];
+
+/** With no exponent, and with the decimal places that the number has. */
+export function withoutExponent(text: string): string {
+  const number = /e/i.test(text) ? parseNumber(text) : undefined;
+  return number ? plainText(number, Math.max(number.places, 0)) : text;
+}
+
+export function decimalText(bytes: Buffer, at: number): string {
+  const top = bytes.readInt32LE(at + 12);
+  const places = EXPONENT_BIAS - ((top >>> 17) & 0x3fff);
+  const high = bytes.readUInt32LE(at + 4);
+  if (
+    places < 0 ||
+    places > SAFE_DIGITS ||
+    (top & 0x1ffff) !== 0 ||
+    bytes.readInt32LE(at + 8) !== 0 ||
+    high >= 2 ** 21
+  ) {
+    return withoutExponent(new Decimal128(bytes.subarray(at, at + 16)).toString());
+  }
+  const digits = String(high * TWO_32 + bytes.readUInt32LE(at)).padStart(places + 1, "0");
+  const unsigned = places === 0 ? digits : `${digits.slice(0, -places)}.${digits.slice(-places)}`;
+  return top < 0 ? `-${unsigned}` : unsigned;
+}
+
+/** Undefined where it would be rounded. */
+export function exactDecimal(text: string): Uint8Array | undefined {
+  try {
+    return Decimal128.fromString(text).bytes;
+  } catch {
+    return undefined;
+  }
+}
+
+export const parseDecimal: Parse = (bytes, start, end, output, at) => {
+  const first = bytes[start] === MINUS ? start + 1 : start;
+  let coefficient = end - first <= SAFE_DIGITS && first < end ? 0 : NaN;
+  let places = 0;
+  for (let next = first; next < end && coefficient >= 0; next++) {
+    const digit = bytes[next]! ^ ZERO;
+    if (digit < 10) coefficient = coefficient * 10 + digit;
+    else if (bytes[next] === POINT) places = end - next - 1;
+    else coefficient = NaN;
+  }
+  if (Number.isNaN(coefficient)) {
+    const exact = exactDecimal(bytes.toString("latin1", start, end));
+    exact?.forEach((byte, index) => output.setUint8(at + index, byte));
+    return exact ? undefined : "does not fit the 34 digits of a Decimal128";
+  }
+  setInteger(output, at, 8, coefficient);
+  output.setInt32(at + 8, 0, true);
+  return void output.setInt32(at + 12, ((EXPONENT_BIAS - places) << 17) | (first > start ? 1 << 31 : 0), true);
+};

@@ -1,0 +1,151 @@
+import { MongoClient, type Db, type Document } from "mongodb";
+import { DocumentSequence } from "mongodb/lib/cmap/commands.js";
+import type { OpenLink } from "../../contracts/connector.ts";
+import { FerrylineError } from "../../contracts/errors.ts";
+import { unheeded } from "../documents/overlap.ts";
+import { CONNECT_TIMEOUT_MILLISECONDS, endpointOf } from "../sql/endpoint.ts";
+import { classify, diagnoseCode, isTransient, MongoError } from "./errors.ts";
+
+const DEFAULT_PORT = 27_017;
+/** The server takes 100,000 documents and 48 MB in one message. */
+const MOST_WRITES = 50_000;
+const MOST_WRITE_BYTES = 16 * 1024 * 1024;
+const WRITTEN_FIELDS = { insert: "documents", update: "updates" };
+
+export interface WriteError {
+  index: number;
+  code: number;
+  errmsg: string;
+}
+
+/** Talks to the link's host alone: the other members of a replica set are not looked for. */
+export class MongoSession {
+  readonly link: OpenLink;
+  readonly database: string;
+  #client: MongoClient | undefined;
+  #opened: Promise<Db> | undefined;
+  #isClosed = false;
+
+  constructor(link: OpenLink) {
+    this.link = link;
+    this.database = decodeURIComponent(new URL(link.url).pathname.slice(1));
+  }
+
+  address(collection: string): string {
+    const { hostname, port } = new URL(this.link.url);
+    const host = hostname === "localhost" ? "127.0.0.1" : hostname;
+    return `mongodb://${host}:${port || DEFAULT_PORT}/${this.database}/${encodeURIComponent(collection)}`;
+  }
+
+  async command(command: Document, database?: string): Promise<Document> {
+    const db = await this.#open();
+    try {
+      return await (database ? db.client.db(database) : db).command(command);
+    } catch (error) {
+      throw this.#failure(command, error);
+    }
+  }
+
+  /** The documents of a command that answers with a cursor, as BSON. The next page is fetched meanwhile. */
+  async *pages(command: Document, batchSize = 1000): AsyncIterable<Buffer[]> {
+    const sized = "find" in command ? { ...command, batchSize } : { ...command, cursor: { batchSize } };
+    const cursor = (await this.#open()).runCursorCommand(sized, { raw: true }).setBatchSize(batchSize);
+    let more = unheeded(cursor.hasNext());
+    try {
+      while (await more) {
+        const page = cursor.readBufferedDocuments() as unknown as Buffer[];
+        more = unheeded(cursor.hasNext());
+        yield page;
+      }
+      // The driver ends a cursor without a word when its client is closed.
+      this.#requireOpen();
+    } catch (error) {
+      throw this.#failure(command, error);
+    } finally {
+      await more.finally(() => cursor.close()).catch(() => undefined);
+    }
+  }
+
+  async all(command: Document): Promise<Buffer[]> {
+    const documents: Buffer[] = [];
+    for await (const page of this.pages(command)) documents.push(...page);
+    return documents;
+  }
+
+  /** Sends BSON as it is, and answers what the server refused. `durable` waits until a failover cannot undo it. */
+  async write(
+    kind: keyof typeof WRITTEN_FIELDS,
+    collection: string,
+    documents: Buffer[],
+    durable = false,
+  ): Promise<WriteError[]> {
+    const refused: WriteError[] = [];
+    const field = WRITTEN_FIELDS[kind];
+    for (let first = 0, next = 0; first < documents.length; first = next) {
+      const sequence = new DocumentSequence(field);
+      for (let bytes = 0; next < documents.length && bytes < MOST_WRITE_BYTES && next - first < MOST_WRITES;) {
+        bytes = sequence.push(sequence, documents[next++]!);
+      }
+      const concern = durable && { writeConcern: { w: "majority" } };
+      const answer = await this.command({ [kind]: collection, [field]: sequence, ordered: false, ...concern });
+      const errors = (answer.writeErrors ?? []) as WriteError[];
+      const passing =
+        errors.find(({ code }) => isTransient(code)) ?? (answer.writeConcernError as WriteError | undefined);
+      if (passing) {
+        const [, cause] = diagnoseCode(passing.code, passing.errmsg);
+        throw new MongoError("transient", `Cannot write to ${collection} in ${this.link.url}: ${cause}.`);
+      }
+      for (const error of errors) refused.push({ ...error, index: first + error.index });
+    }
+    return refused;
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await this.#client?.close().catch(() => undefined);
+  }
+
+  #failure(command: Document, error: unknown): FerrylineError {
+    const [name, subject] = Object.entries(command)[0]!;
+    return classify(this.link, `run ${name}${typeof subject === "string" ? ` on ${subject}` : ""} in`, error);
+  }
+
+  #requireOpen(): void {
+    if (this.#isClosed) throw new FerrylineError("transient", `The connection to ${this.link.url} was closed.`);
+  }
+
+  #open(): Promise<Db> {
+    this.#requireOpen();
+    return (this.#opened ??= this.#connect().catch(async (error: unknown) => {
+      await this.#client?.close().catch(() => undefined);
+      this.#opened = undefined;
+      throw classify(this.link, "connect to", error, true);
+    }));
+  }
+
+  async #connect(): Promise<Db> {
+    const { user, password, tls } = await endpointOf(this.link, DEFAULT_PORT);
+    this.#requireOpen();
+    const client = (this.#client = new MongoClient(`mongodb://${new URL(this.link.url).host}`, {
+      ...(user && { auth: { username: user, password: password ?? "" } }),
+      ...(user && { authSource: this.link.parameters?.authSource ?? this.database }),
+      ...(tls && { tls: true, rejectUnauthorized: tls.rejectUnauthorized }),
+      ...(tls?.ca && { ca: tls.ca }),
+      appName: "ferryline",
+      directConnection: true,
+      serverMonitoringMode: "poll",
+      // The engine does the retrying, and DocumentDB refuses retryable writes.
+      retryWrites: false,
+      retryReads: false,
+      connectTimeoutMS: CONNECT_TIMEOUT_MILLISECONDS,
+      serverSelectionTimeoutMS: CONNECT_TIMEOUT_MILLISECONDS,
+    }));
+    // The driver would go on trying until its time is up, and a typo should fail at once.
+    await new Promise((resolve, reject) => {
+      client.once("serverHeartbeatFailed", ({ failure }) => reject(failure));
+      client.connect().then(resolve, reject);
+    });
+    this.#requireOpen();
+    return client.db(this.database);
+  }
+}
