@@ -3,6 +3,7 @@ import { Duration, type Stack } from "aws-cdk-lib";
 import { SecurityGroup, Vpc, type IVpc } from "aws-cdk-lib/aws-ec2";
 import { Key } from "aws-cdk-lib/aws-kms";
 import { Secret } from "aws-cdk-lib/aws-secretsmanager";
+import { Topic } from "aws-cdk-lib/aws-sns";
 import * as z from "zod/mini";
 import { readDocument } from "../cli/job-file.ts";
 import { anyText, choice, mustBe, section } from "../lib/job/options.ts";
@@ -20,6 +21,10 @@ const configSchema = section({
   keys: names,
   kmsKeys: names,
   glueDatabases: names,
+  markerLinks: names,
+  alarmTopic: z.optional(anyText),
+  stuckAfterMinutes: count,
+  keepRunsDays: count,
   vpc: z.optional(anyText),
   vpcSubnets: names,
   securityGroups: names,
@@ -47,9 +52,11 @@ export function propsOf(stack: Stack, config: Config): FerrylineProps {
   const vpc = config.vpc === undefined ? undefined : Vpc.fromLookup(stack, "Vpc", { vpcId: config.vpc });
   // CDK first runs the app with a made-up VPC, only to learn what to look up.
   if (vpc?.vpcId !== config.vpc) return {};
-  const { glueDatabases, vpcEndpoints, workerMemory, workerTimeoutSeconds, maxWorkers, maxWorkersPerJob } = config;
+  const { glueDatabases, markerLinks, vpcEndpoints, workerMemory, maxWorkers, maxWorkersPerJob, alarmTopic } = config;
+  const duration = (unit: "seconds" | "minutes" | "days", amount?: number): Duration | undefined =>
+    amount === undefined ? undefined : Duration[unit](amount);
   return {
-    ...{ glueDatabases, vpcEndpoints, workerMemory, maxWorkers, maxWorkersPerJob },
+    ...{ glueDatabases, markerLinks, vpcEndpoints, workerMemory, maxWorkers, maxWorkersPerJob },
     ...networkOf(stack, config, vpc),
     // The construct checks these.
     links: config.links as FerrylineProps["links"],
@@ -60,7 +67,10 @@ export function propsOf(stack: Stack, config: Config): FerrylineProps {
         : Secret.fromSecretNameV2(stack, `Key${index}`, key),
     ),
     kmsKeys: config.kmsKeys?.map((arn, index) => Key.fromKeyArn(stack, `KmsKey${index}`, arn)),
-    workerTimeout: workerTimeoutSeconds === undefined ? undefined : Duration.seconds(workerTimeoutSeconds),
+    alarmTopic: alarmTopic === undefined ? undefined : Topic.fromTopicArn(stack, "AlarmTopic", alarmTopic),
+    workerTimeout: duration("seconds", config.workerTimeoutSeconds),
+    stuckAfter: duration("minutes", config.stuckAfterMinutes),
+    keepRuns: duration("days", config.keepRunsDays),
   };
 }
 

@@ -15,6 +15,7 @@ import { networkFor } from "./network.ts";
 import { addOperations } from "./operations.ts";
 import type { FerrylineProps } from "./props.ts";
 import { StackLink } from "./stack-link.ts";
+import { addSuppressions } from "./suppressions.ts";
 import { addTriggers } from "./triggers.ts";
 
 /** Runs Ferryline's jobs on Step Functions and Lambda. Start them with `ferryline run JOB --stack NAME`. */
@@ -50,6 +51,7 @@ export class Ferryline extends Construct implements IConnectable {
     grantAccess(core, [...links.values()]);
     // After every part that has resources.
     addDeclaration(core, links);
+    addSuppressions(core, [...links.values()]);
   }
 
   /** Over the API: jobs, links and runs, with their dirty rows. */

@@ -3,6 +3,7 @@
 import { json } from "node:stream/consumers";
 import { admitLinkToStack, admitToStack } from "../functions/shared/admit.ts";
 import { addressedLinks, pinsOf, within, type Declaration } from "../functions/shared/declaration.ts";
+import { invalid } from "../lib/job/mistakes.ts";
 import { resolveJob } from "../lib/job/resolve.ts";
 import { namedDocument } from "../lib/service/catalogue/jobs.ts";
 import { requireSmall } from "../lib/service/catalogue/saving.ts";
@@ -25,7 +26,12 @@ async function problemsOf(declaration: Declaration): Promise<string[]> {
     await within(`jobs.${name}`, async () => {
       const document = namedDocument(name, written);
       requireSmall("job", document);
-      admitToStack((await resolveJob(document, { ...context, defaultName: name })).job, { pins });
+      const { job } = await resolveJob(document, { ...context, defaultName: name });
+      admitToStack(job, { pins });
+      // The construct turns a bucket's events on by that name.
+      if (job.source.startMarker?.trigger && !Object.hasOwn(links, job.source.link.name ?? "")) {
+        throw invalid("source.link", "must be the name of one of the stack's links, for its marker to start the job.");
+      }
     }).catch(({ message }: Error) => problems.push(message));
   }
   return problems;

@@ -90,6 +90,7 @@ describe("synthesis", () => {
       stray: { ...job, source: { link: { ...shop, url: "postgres://elsewhere/shop" }, table: "orders" } },
       local: { ...job, destination: { link: "/tmp/" } },
       "a/b": job,
+      unheard: { ...job, source: { link: "s3://out/in/", startMarker: { name: "ok", trigger: true } } },
     };
     let message = "";
     try {
@@ -104,6 +105,7 @@ describe("synthesis", () => {
         /jobs.stray: source.link uses the secret shop.*Use the stack's link shop/,
         /jobs.local: destination.link is a local path/,
         /jobs.a\/b: A saved job's name/,
+        /jobs.unheard: source.link must be the name of one of the stack's links/,
       ].map((pattern) => expect.stringMatching(pattern)),
     );
   });

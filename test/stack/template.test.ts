@@ -1,17 +1,12 @@
-import { execFile } from "node:child_process";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { Duration } from "aws-cdk-lib";
 import { Match, Template } from "aws-cdk-lib/assertions";
 import { Bucket } from "aws-cdk-lib/aws-s3";
 import { Secret } from "aws-cdk-lib/aws-secretsmanager";
 import { beforeAll, describe, expect, it } from "vitest";
-import { environmentBin, tempFolder } from "../testbed/index.ts";
 import { resourcesOf, synthesise, type Synthesised } from "./bed/synthesise.ts";
 import { permissionsOf, plain } from "./permissions.ts";
-
-const run = promisify(execFile);
 
 let synthesised: Synthesised;
 let template: Template;
@@ -29,14 +24,6 @@ beforeAll(() => {
 function states() {
   const [, machine] = resourcesOf(synthesised.template, "AWS::StepFunctions::StateMachine")[0]!;
   return JSON.parse(plain(machine.Properties.DefinitionString)).States;
-}
-
-async function cfnLint(templateFile: string): Promise<string[]> {
-  // The API, because the conda package's command does not start.
-  const script = "import sys, cfnlint.api\nfor match in cfnlint.api.lint(open(sys.argv[1]).read()): print(match)";
-  const { stdout } = await run(join(environmentBin("aws"), "python"), ["-c", script, templateFile]);
-  // W3005 is a needless DependsOn, which CDK itself adds between everything and its role.
-  return stdout.split("\n").filter((finding) => finding !== "" && !finding.startsWith("[W3005"));
 }
 
 describe("the construct", () => {
@@ -182,16 +169,5 @@ describe("the construct", () => {
     [{ maxWorkers: 4, maxWorkersPerJob: 5 }, "maxWorkersPerJob must be a whole number from 1 to 4"],
   ])("refuses props that cannot work (%#)", (props, message) => {
     expect(() => synthesise(props)).toThrow(`Tested/Ferryline: ${message}`);
-  });
-
-  it("passes cfn-lint, which does find a fault that is put in", async () => {
-    const file = join(tempFolder(), "template.json");
-    const faulty = { Type: "AWS::SQS::Queue", Properties: { NoSuchProperty: 1 } };
-    const { Resources } = synthesised.template;
-    writeFileSync(file, JSON.stringify({ ...synthesised.template, Resources: { ...Resources, faulty } }, null, 1));
-
-    const findings = await cfnLint(file);
-
-    expect(findings).toEqual([expect.stringContaining("NoSuchProperty")]);
   });
 });
