@@ -1,4 +1,5 @@
 import type { Relation, RelationColumn, Session, TableName, TextRow } from "../sql/dialect.ts";
+import { byFirst } from "../sql/grouping.ts";
 import type { MysqlSession } from "./session.ts";
 import { syntax } from "./syntax.ts";
 import { columnOf } from "./types.ts";
@@ -18,16 +19,6 @@ export async function readRelations(session: MysqlSession, wanted: TableName[]):
     }
   }
   return relations;
-}
-
-/** Rows by their first value, which they lose. */
-export function byFirst(rows: TextRow[]): Map<string, TextRow[]> {
-  const groups = new Map<string, TextRow[]>();
-  for (const [key, ...rest] of rows) {
-    if (!groups.has(key!)) groups.set(key!, []);
-    groups.get(key!)!.push(rest);
-  }
-  return groups;
 }
 
 async function readSchema(session: MysqlSession, schema: string, names: string[]): Promise<Map<string, Relation>> {

@@ -1,5 +1,6 @@
 import type { Syntax } from "../sql/dialect.ts";
 import { compareInTurn } from "../sql/idioms.ts";
+import { quotedBy } from "../sql/quoting.ts";
 
 /** Two minus signs begin one only before an ASCII space or control. NUL stands for a variable. */
 const COMMENT = /(?:--(?![\0!-~\x80-\uffff])|#)[^\n]*|\/\*[^]*?(?:\*\/|$)/;
@@ -7,7 +8,6 @@ const STRING = /'(?:[^'\\]|\\[^]|'')*'?/;
 /** A string or a name, as the server's mode has it. */
 const DOUBLE_QUOTED = /"(?:[^"\\]|\\[^]|"")*"?/;
 const NAME = /`(?:[^`]|``)*`?/;
-const QUOTED = new RegExp([COMMENT, STRING, DOUBLE_QUOTED, NAME].map(({ source }) => source).join("|"), "y");
 
 function text(value: string): string {
   return `'${value.replaceAll("\\", "\\\\").replaceAll("'", "''").replaceAll("\0", "\\0")}'`;
@@ -30,9 +30,6 @@ export const syntax: Syntax = {
   isNull: (expression) => `${expression} <=> NULL`,
   compare: compareInTurn,
   setTimeZone: (zone) => `SET time_zone = ${zoneLiteral(zone)}`,
-  quotedAt(sql, at) {
-    QUOTED.lastIndex = at;
-    return QUOTED.exec(sql)?.[0];
-  },
+  quotedAt: quotedBy(COMMENT, STRING, DOUBLE_QUOTED, NAME),
   backslashEscapes: (opening) => opening.startsWith("'") || undefined,
 };

@@ -177,7 +177,7 @@ function rangesOf(
   };
   const key = relation?.splitKey ?? [];
   const keyWorks =
-    key.length > 0 && key.every((column) => reader.canSplitOn(named(column)!.type) && !isPrivate(named(column)!));
+    key.length > 0 && key.every((column) => reader.canSplitOn(named(column)!.type, named(column)!.native) && !isPrivate(named(column)!));
   if (splitBy === undefined || (keyWorks && key[0] === splitBy))
     return keyWorks ? { columns: key, isKey: true } : undefined;
 
@@ -190,7 +190,7 @@ function rangesOf(
     const problem = `source.splitBy names ${splitBy}, which the job masks or excludes, and some of its values would be stored with the run.`;
     throw new FerrylineError("invalid", `${problem} Choose another column.`);
   }
-  if (!reader.canSplitOn(column.type)) {
+  if (!reader.canSplitOn(column.type, column.native)) {
     const type = column.type.kind === "native" ? column.type.name : column.native?.declaration;
     throw new FerrylineError(
       "invalid",

@@ -28,6 +28,8 @@ export interface RelationColumn extends Column {
   hasDefault: boolean;
   /** That value comes from a sequence or AUTO_INCREMENT. */
   counts: boolean;
+  /** No insert may write it, though its values are not the server's to compute again. */
+  alwaysCounts?: boolean;
   /** An insert may write it only by way of `Writer.overriding`. */
   guarded?: boolean;
 }
@@ -105,7 +107,7 @@ export interface Reader extends Session {
   admit?(table: Pick<Table, "name" | "columns">, job: Job): Pick<Table, "notes" | "drifts">;
   /** What to select from, where the system's own options choose some of a table's rows. */
   partOf?(relation: Relation, job: Job): Promise<string | undefined>;
-  canSplitOn(type: LogicalType): boolean;
+  canSplitOn(type: LogicalType, native?: Column["native"]): boolean;
   /** Everything selected after this sees one moment: the hold's, or else the present. */
   begin(hold: Hold | undefined): Promise<void>;
   /** Undoes `begin`, where a commit does not. */

@@ -3,16 +3,19 @@ import type { Expander } from "../expander.ts";
 import { invalid } from "../mistakes.ts";
 import { optional } from "../options.ts";
 import { clickhouse } from "./clickhouse.ts";
+import { hana } from "./hana.ts";
 import { hive } from "./hive.ts";
 import { hbase } from "./hbase.ts";
 import { elasticsearch } from "./elasticsearch.ts";
 import { mongodb } from "./mongodb.ts";
 import { mysql } from "./mysql.ts";
+import { oracle } from "./oracle.ts";
 import { postgres } from "./postgres.ts";
 import { redis } from "./redis.ts";
+import { sqlserver } from "./sqlserver.ts";
 import type { System } from "./system.ts";
 
-export const SYSTEMS: System[] = [postgres, mysql, clickhouse, hive, redis, hbase, mongodb, elasticsearch];
+export const SYSTEMS: System[] = [postgres, mysql, clickhouse, hive, redis, hbase, mongodb, elasticsearch, sqlserver, oracle, hana];
 
 export type RoleName = "link" | "source" | "destination";
 

@@ -1,0 +1,99 @@
+import type { Relation, RelationColumn, TableName, TextRow } from "../sql/dialect.ts";
+import { byFirst } from "../sql/grouping.ts";
+import { qualified } from "../sql/names.ts";
+import type { ConstraintSql } from "../sql/plain/constraints.ts";
+import { relationOf } from "../sql/plain/relations.ts";
+import type { WantedName, Wire } from "../sql/plain/session.ts";
+import { syntax } from "./syntax.ts";
+import { COLUMN_FACTS, columnOfRow } from "./types.ts";
+
+const PAGE_BYTES = 8192;
+const ROWVERSION = 189;
+const UNIQUE_COLUMNS = `sys.indexes i
+  JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id AND k.key_ordinal > 0
+  JOIN sys.columns c ON c.object_id = k.object_id AND c.column_id = k.column_id`;
+const IS_UNIQUE = "i.is_unique = 1 AND i.is_disabled = 0 AND i.is_hypothetical = 0";
+
+export function objectId({ schema, name }: WantedName): string {
+  return `OBJECT_ID(${syntax.text(schema === undefined ? syntax.name(name) : qualified(syntax, { schema, name }))})`;
+}
+
+export async function readRelations(wire: Wire, names: WantedName[]): Promise<(Relation | undefined)[]> {
+  if (names.length === 0) return [];
+  const wanted = names.map((name, place) => `(${place}, ${objectId(name)})`);
+  const tables = await wire.query(
+    `SELECT w.place, o.object_id, SCHEMA_NAME(o.schema_id), o.name,
+       (SELECT sum(p.rows) FROM sys.partitions p WHERE p.object_id = o.object_id AND p.index_id < 2),
+       (SELECT sum(a.used_pages) FROM sys.partitions p JOIN sys.allocation_units a ON a.container_id = p.partition_id
+        WHERE p.object_id = o.object_id AND p.index_id < 2),
+       t.is_memory_optimized,
+       (SELECT count(*) FROM sys.triggers g WHERE g.parent_id = o.object_id AND g.is_instead_of_trigger = 1 AND g.is_disabled = 0)
+     FROM (VALUES ${wanted.join(", ")}) AS w (place, id)
+     JOIN sys.objects o ON o.object_id = w.id AND o.type IN ('U', 'V') LEFT JOIN sys.tables t ON t.object_id = o.object_id`,
+  );
+  const relations: (Relation | undefined)[] = names.map(() => undefined);
+  if (tables.length === 0) return relations;
+  const ids = tables.map(([, id]) => id).join(", ");
+  const columns = byFirst(
+    await wire.query(
+      `SELECT c.object_id, c.is_identity, OBJECT_DEFINITION(c.default_object_id), c.default_object_id,
+         CASE WHEN c.is_computed = 1 OR c.system_type_id = ${ROWVERSION} OR c.generated_always_type <> 0 THEN 1 ELSE 0 END, ${COLUMN_FACTS}
+       FROM sys.columns c WHERE c.object_id IN (${ids}) AND c.is_column_set = 0 ORDER BY c.object_id, c.column_id`,
+    ),
+  );
+  const keys = byFirst(
+    await wire.query(
+      `SELECT i.object_id, i.name, CAST(i.is_primary_key AS int), c.name FROM ${UNIQUE_COLUMNS}
+       WHERE i.object_id IN (${ids}) AND ${IS_UNIQUE} AND i.has_filter = 0 ORDER BY i.object_id, i.index_id, k.key_ordinal`,
+    ),
+  );
+  for (const [place, id, schema, name, rows, pages, inMemory, insteadTriggers] of tables) {
+    const isView = inMemory === null;
+    relations[Number(place)] = relationOf(wire, {
+      schema: schema!,
+      name: name!,
+      columns: (columns.get(id!) ?? []).map(relationColumn),
+      keys: keys.get(id!) ?? [],
+      size: isView || !pages ? undefined : { rows: Number(rows), bytes: Number(pages) * PAGE_BYTES, exact: inMemory === "false" },
+      unwritable: whyUnwritable(isView, inMemory === "true", insteadTriggers !== "0"),
+    });
+  }
+  return relations;
+}
+
+function relationColumn([identity, definition, defaultId, generated, ...facts]: TextRow): RelationColumn {
+  const guarded = identity === "true";
+  return {
+    ...columnOfRow(facts),
+    generated: generated === "1",
+    hasDefault: guarded || defaultId !== "0",
+    counts: guarded || /^\(*NEXT VALUE FOR /i.test(definition ?? ""),
+    guarded,
+  };
+}
+
+function whyUnwritable(isView: boolean, inMemory: boolean, hasInsteadTrigger: boolean): string | undefined {
+  if (isView) return "is a view. Load a table.";
+  if (inMemory) return "is memory-optimized, and so cannot be written in a load's transaction. Load another table.";
+  if (!hasInsteadTrigger) return undefined;
+  return "has an INSTEAD OF trigger, so the server's count would not show what it stored. Disable the trigger for the run.";
+}
+
+export const constraintSql: ConstraintSql = {
+  links: (side, table: TableName) =>
+    `SELECT OBJECT_SCHEMA_NAME(f.parent_object_id), OBJECT_NAME(f.parent_object_id), f.name,
+       COL_NAME(k.parent_object_id, k.parent_column_id), OBJECT_SCHEMA_NAME(f.referenced_object_id), OBJECT_NAME(f.referenced_object_id),
+       COL_NAME(k.referenced_object_id, k.referenced_column_id), CASE WHEN f.delete_referential_action = 0 THEN 0 ELSE 1 END
+     FROM sys.foreign_keys f JOIN sys.foreign_key_columns k ON k.constraint_object_id = f.object_id
+     WHERE f.${side === "child" ? "parent_object_id" : "referenced_object_id"} = ${objectId(table)} AND f.is_disabled = 0
+     ORDER BY f.object_id, k.constraint_column_id`,
+  uniqueKeys: (table) =>
+    `SELECT i.name, c.name, i.filter_definition FROM ${UNIQUE_COLUMNS}
+     WHERE i.object_id = ${objectId(table)} AND ${IS_UNIQUE} AND (i.has_filter = 0 OR i.filter_definition IS NOT NULL)
+     ORDER BY i.index_id, k.key_ordinal`,
+  checks: (table) =>
+    `SELECT name, definition, COL_NAME(parent_object_id, parent_column_id) FROM sys.check_constraints
+     WHERE parent_object_id = ${objectId(table)} AND is_disabled = 0 AND definition IS NOT NULL ORDER BY name`,
+  moveAtOnce: ({ from, into, names, labels, condition }) =>
+    `DELETE FROM ${from} OUTPUT ${names.map((name) => `deleted.${name}`).join(", ")}, ${labels}, 0 INTO ${into} WHERE ${condition}`,
+};
