@@ -11,7 +11,8 @@ const COLUMN_FACTS = "COLUMN_NAME, DATA_TYPE_NAME, IS_NULLABLE, LENGTH, SCALE, P
 export function readRelations(wire: Wire, wanted: WantedName[]): Promise<(Relation | undefined)[]> {
   const texts = (values: string[]): string => values.map((value) => syntax.text(value)).join(", ");
   return findFolded(wire, wanted, async (schemas, names) => {
-    const about = (name = "TABLE_NAME"): string => `SCHEMA_NAME IN (${texts(schemas)}) AND ${name} IN (${texts(names)})`;
+    const about = (name = "TABLE_NAME"): string =>
+      `SCHEMA_NAME IN (${texts(schemas)}) AND ${name} IN (${texts(names)})`;
     const columns = byTable(
       await wire.query(
         `SELECT SCHEMA_NAME, TABLE_NAME, ${COLUMN_FACTS} FROM SYS.TABLE_COLUMNS WHERE ${about()}
@@ -20,7 +21,9 @@ export function readRelations(wire: Wire, wanted: WantedName[]): Promise<(Relati
       ),
     );
     if (columns.size === 0) return [];
-    const sizes = byTable(await wire.query(`SELECT SCHEMA_NAME, TABLE_NAME, RECORD_COUNT, TABLE_SIZE FROM SYS.M_TABLES WHERE ${about()}`));
+    const sizes = byTable(
+      await wire.query(`SELECT SCHEMA_NAME, TABLE_NAME, RECORD_COUNT, TABLE_SIZE FROM SYS.M_TABLES WHERE ${about()}`),
+    );
     const keys = byTable(
       await wire.query(
         `SELECT SCHEMA_NAME, TABLE_NAME, CONSTRAINT_NAME, CASE IS_PRIMARY_KEY WHEN 'TRUE' THEN 1 ELSE 0 END, COLUMN_NAME

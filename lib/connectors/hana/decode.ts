@@ -48,7 +48,8 @@ function isLob(field: Field): boolean {
 export async function* textRowsOf(result: ResultSet): AsyncIterable<TextRow[]> {
   const decoders = result.metadata.map(decoderOf);
   const lobs = result.metadata.flatMap((field, index) => (isLob(field) ? [index] : []));
-  const decode = (row: unknown[]): TextRow => row.map((value, index) => (value === null ? null : decoders[index]!(value as never)));
+  const decode = (row: unknown[]): TextRow =>
+    row.map((value, index) => (value === null ? null : decoders[index]!(value as never)));
   for await (const rows of result.createArrayStream(ROWS_AT_ONCE) as AsyncIterable<unknown[][]>) {
     if (lobs.length === 0) yield rows.map(decode);
     else yield* withLobs(rows, lobs, decode);
@@ -57,7 +58,11 @@ export async function* textRowsOf(result: ResultSet): AsyncIterable<TextRow[]> {
 }
 
 /** LOBs are fetched one by one, and only so many at a time are kept. */
-async function* withLobs(rows: unknown[][], lobs: number[], decode: (row: unknown[]) => TextRow): AsyncIterable<TextRow[]> {
+async function* withLobs(
+  rows: unknown[][],
+  lobs: number[],
+  decode: (row: unknown[]) => TextRow,
+): AsyncIterable<TextRow[]> {
   let [ready, bytes] = [[] as TextRow[], 0];
   for (const row of rows) {
     const values = [...row];

@@ -23,7 +23,10 @@ export class HanaReader extends PlainReader<HanaWire> implements Reader {
     this.cursors = {
       before({ type }, time, seconds) {
         // The server's own clock may be in any zone.
-        const from = time === "CURRENT_TIMESTAMP" ? `ADD_SECONDS(CURRENT_UTCTIMESTAMP, ${presentOffset(timeZone)})` : `TO_TIMESTAMP(${time})`;
+        const from =
+          time === "CURRENT_TIMESTAMP"
+            ? `ADD_SECONDS(CURRENT_UTCTIMESTAMP, ${presentOffset(timeZone)})`
+            : `TO_TIMESTAMP(${time})`;
         const earlier = `ADD_SECONDS(${from}, ${-seconds})`;
         return type.kind === "date" ? `TO_DATE(${earlier})` : earlier;
       },
@@ -45,7 +48,9 @@ export class HanaReader extends PlainReader<HanaWire> implements Reader {
 
   /** A link's path is a schema. */
   async databases(): Promise<string[]> {
-    return (await this.query(`SELECT SCHEMA_NAME FROM SYS.SCHEMAS WHERE ${IS_USERS} ORDER BY 1`)).map(([name]) => name!);
+    return (await this.query(`SELECT SCHEMA_NAME FROM SYS.SCHEMAS WHERE ${IS_USERS} ORDER BY 1`)).map(
+      ([name]) => name!,
+    );
   }
 
   queryColumns(from: string): Promise<Column[]> {

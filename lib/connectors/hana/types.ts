@@ -65,7 +65,9 @@ export function columnOf(name: string, base: string, nullable: boolean, length: 
   });
   if (Object.hasOwn(UNSIZED, base)) return as(UNSIZED[base]!);
   if (base === "DECIMAL")
-    return scale === undefined ? as({ kind: "decimal" }) : as({ kind: "decimal", precision: length, scale }, `(${length},${scale})`);
+    return scale === undefined
+      ? as({ kind: "decimal" })
+      : as({ kind: "decimal", precision: length, scale }, `(${length},${scale})`);
   if (/^(N?(VAR)?CHAR|ALPHANUM|SHORTTEXT)$/.test(base)) return as({ kind: "text", maxChars: length }, `(${length})`);
   if (/^(VAR)?BINARY$/.test(base)) return as({ kind: "binary", maxBytes: length }, `(${length})`);
   return as({ kind: "native", name: base });

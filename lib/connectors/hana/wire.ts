@@ -36,7 +36,9 @@ export function classify(url: string, error: unknown): Error {
   if (error instanceof FerrylineError) return error;
   const { message, code, sqlState } = error as Error & { code?: number; sqlState?: string };
   const state = DATA_ERRORS.includes(code!) ? "22000" : sqlState;
-  const known = /certificate/i.test(message) ? undefined : (networkErrorKind(error) ?? DRIVER_KINDS[errorCode(error) ?? ""]);
+  const known = /certificate/i.test(message)
+    ? undefined
+    : (networkErrorKind(error) ?? DRIVER_KINDS[errorCode(error) ?? ""]);
   const complaint = { reason: message, state, condition: isDataState(state) ? ("bad-rows" as const) : undefined };
   return new SqlError(known ?? (TRANSIENT.includes(code!) ? "transient" : "refused"), url, complaint, error);
 }
@@ -44,7 +46,9 @@ export function classify(url: string, error: unknown): Error {
 function wireOver(client: Client, url: string): Omit<HanaWire, "defaultSchema" | "identity" | "isConfined"> {
   const run = (sql: string): Promise<ResultSet | number | undefined> =>
     new Promise((resolve, reject) =>
-      client.execute(sql, { rowsAsArray: true }, (error, result) => (error ? reject(classify(url, error)) : resolve(result))),
+      client.execute(sql, { rowsAsArray: true }, (error, result) =>
+        error ? reject(classify(url, error)) : resolve(result),
+      ),
     );
   async function* stream(sql: string): AsyncIterable<TextRow[]> {
     try {
@@ -97,7 +101,12 @@ export async function connect(link: OpenLink): Promise<HanaWire> {
     const wire = wireOver(client, link.url);
     if (schema) await wire.execute(`SET SCHEMA ${syntax.name(await schemaNamed(wire, schema))}`);
     const [defaultSchema, ...identity] = (await wire.query(FACTS))[0]!;
-    return { ...wire, defaultSchema: defaultSchema!, identity: `hana:${identity.join(":")}`, isConfined: schema !== "" };
+    return {
+      ...wire,
+      defaultSchema: defaultSchema!,
+      identity: `hana:${identity.join(":")}`,
+      isConfined: schema !== "",
+    };
   } catch (error) {
     client.destroy();
     throw connectError(link, classify(link.url, error));

@@ -41,7 +41,9 @@ export function readRelations(wire: Wire, wanted: WantedName[]): Promise<(Relati
     const tables = byTable(
       await wire.query(`SELECT owner, table_name, num_rows, avg_row_len, temporary FROM all_tables WHERE ${about("")}`),
     );
-    const keys = byTable(await wire.query(uniqueColumns("owner, table_name, key_name, is_primary, column_name", about(""))));
+    const keys = byTable(
+      await wire.query(uniqueColumns("owner, table_name, key_name, is_primary, column_name", about(""))),
+    );
     return [...columns].map(([path, own]): Found => {
       const [schema, name] = JSON.parse(path) as [string, string];
       const [rows, rowBytes, temporary] = tables.get(path)?.[0] ?? [];

@@ -21,9 +21,11 @@ export function pinned(timeZone: string): string {
 
 export async function connect(link: OpenLink, timeZone: string): Promise<OracleWire> {
   const { host, port, database, user, password, tls } = await endpointOf(link, 1521);
-  const refuse = (problem: string): FerrylineError => new FerrylineError("refused", `Cannot connect to ${link.url}: ${problem}`);
+  const refuse = (problem: string): FerrylineError =>
+    new FerrylineError("refused", `Cannot connect to ${link.url}: ${problem}`);
   // Anything else could add addresses to the descriptor.
-  if (!/^[\w.$#-]+$/.test(database)) throw refuse("its path must be a service's name, of letters, digits and . _ - $ #.");
+  if (!/^[\w.$#-]+$/.test(database))
+    throw refuse("its path must be a service's name, of letters, digits and . _ - $ #.");
   if (link.tls === "unverified" || link.ca)
     throw refuse(`Oracle's driver takes neither tls: unverified nor a ca. ${TRUST}`);
   const address = `(ADDRESS=(PROTOCOL=${tls ? "TCPS" : "TCP"})(HOST=${host})(PORT=${port}))`;

@@ -12,8 +12,12 @@ import { OracleWriter } from "./writer.ts";
 
 const FIRST_WITH_LONG_NAMES = 1202000000;
 
-export function whyUnwritable({ version, characterSet }: Pick<OracleWire, "version" | "characterSet">): string | undefined {
-  if (version < FIRST_WITH_LONG_NAMES) return "is older than Oracle 12.2, and its names are too short for a load's tables";
+export function whyUnwritable({
+  version,
+  characterSet,
+}: Pick<OracleWire, "version" | "characterSet">): string | undefined {
+  if (version < FIRST_WITH_LONG_NAMES)
+    return "is older than Oracle 12.2, and its names are too short for a load's tables";
   if (characterSet === "AL32UTF8") return undefined;
   return `has the character set ${characterSet}, and would replace other characters without a word. A load needs AL32UTF8`;
 }

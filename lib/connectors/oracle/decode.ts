@@ -5,7 +5,10 @@ import { shortestText } from "../../rows/floats.ts";
 import { withoutTrailing } from "../../rows/rule.ts";
 import { columnOf } from "./types.ts";
 
-export type Field = Pick<oracledb.Metadata<unknown>, "name" | "dbType" | "dbTypeName" | "precision" | "scale" | "byteSize" | "nullable">;
+export type Field = Pick<
+  oracledb.Metadata<unknown>,
+  "name" | "dbType" | "dbTypeName" | "precision" | "scale" | "byteSize" | "nullable"
+>;
 
 const FLOATING_SCALE = -127;
 
@@ -24,7 +27,9 @@ export function valueText(value: unknown, { name, dbType }: Field): string | nul
   if (value instanceof oracledb.IntervalYM) return `P${value.years}Y${value.months}M`;
   if (typeof value !== "number" || dbType === oracledb.DB_TYPE_NUMBER)
     throw new Error(`${name} was selected in a form that the driver has rounded.`);
-  return Number.isFinite(value) ? shortestText(value, dbType === oracledb.DB_TYPE_BINARY_FLOAT ? 32 : 64) : String(value);
+  return Number.isFinite(value)
+    ? shortestText(value, dbType === oracledb.DB_TYPE_BINARY_FLOAT ? 32 : 64)
+    : String(value);
 }
 
 /** All its parts have the same sign. */
@@ -47,7 +52,8 @@ export function columnOfField(field: Field): Column {
 }
 
 function declarationOf({ dbTypeName: type = "UNDEFINED", precision, scale, byteSize }: Field): string {
-  if (type === "NUMBER") return !precision ? type : scale === FLOATING_SCALE ? `FLOAT(${precision})` : `NUMBER(${precision},${scale})`;
+  if (type === "NUMBER")
+    return !precision ? type : scale === FLOATING_SCALE ? `FLOAT(${precision})` : `NUMBER(${precision},${scale})`;
   if (/^(N?CHAR|N?VARCHAR2|RAW)$/.test(type)) return `${type}(${byteSize || 1}${/^[CV]/.test(type) ? " CHAR" : ""})`;
   // An expression may have more digits than it declares.
   if (type.startsWith("TIMESTAMP")) return type.replace("TIMESTAMP", `TIMESTAMP(${precision || 9})`);

@@ -37,7 +37,11 @@ export function bindingOf(column: Column): Binding {
     case "integer":
     case "decimal": {
       const digits = base === "FLOAT" ? Math.ceil(sizes[0]! * Math.log10(2)) : Infinity;
-      return as(oracledb.DB_TYPE_VARCHAR, (text) => numberText(text, digits), (value) => `TO_NUMBER(${value})`);
+      return as(
+        oracledb.DB_TYPE_VARCHAR,
+        (text) => numberText(text, digits),
+        (value) => `TO_NUMBER(${value})`,
+      );
     }
     case "float":
       return as(type.bits === 32 ? oracledb.DB_TYPE_BINARY_FLOAT : oracledb.DB_TYPE_BINARY_DOUBLE, (text) => {
@@ -47,7 +51,11 @@ export function bindingOf(column: Column): Binding {
     case "timestamp":
     case "instant": {
       const hasFraction = type.kind === "instant" || type.precision > 0;
-      return as(oracledb.DB_TYPE_VARCHAR, (text) => timeText(text, hasFraction), (value) => timeFrom(type, value));
+      return as(
+        oracledb.DB_TYPE_VARCHAR,
+        (text) => timeText(text, hasFraction),
+        (value) => timeFrom(type, value),
+      );
     }
     case "duration":
       return as(oracledb.DB_TYPE_VARCHAR, intervalText, (value) => `TO_DSINTERVAL(${value})`);
@@ -64,9 +72,11 @@ function numberText(text: string, mostDigits: number): string | Misfit {
   if (!number) return { problem: "is not a finite number" };
   if (!number.digits) return "0";
   const magnitude = wholeDigits(number);
-  if (magnitude < LEAST_MAGNITUDE || magnitude > GREATEST_MAGNITUDE) return { problem: "is outside the range of a NUMBER" };
+  if (magnitude < LEAST_MAGNITUDE || magnitude > GREATEST_MAGNITUDE)
+    return { problem: "is outside the range of a NUMBER" };
   const pairs = Math.ceil(magnitude / 2) - Math.floor(number.exponent / 2);
-  if (pairs > DIGIT_PAIRS || number.digits.length > mostDigits) return { problem: "has more digits than the column keeps" };
+  if (pairs > DIGIT_PAIRS || number.digits.length > mostDigits)
+    return { problem: "has more digits than the column keeps" };
   return `${number.negative ? "-" : ""}${number.digits}${number.exponent === 0 ? "" : `E${number.exponent}`}`;
 }
 

@@ -33,7 +33,10 @@ export function numberOf(error: unknown): number | undefined {
 export function classify(url: string, error: unknown, sql = ""): Error {
   if (error instanceof FerrylineError) return error;
   const number = numberOf(error) ?? 0;
-  const words = (error as Error).message.replace(/\s*Help: https:\S+/, "").replace(/\s+/g, " ").trim();
+  const words = (error as Error).message
+    .replace(/\s*Help: https:\S+/, "")
+    .replace(/\s+/g, " ")
+    .trim();
   // The server does not say which table it misses.
   const own = number === NO_SUCH_TABLE ? new RegExp(`${OWN_PREFIX}\\w+`).exec(sql)?.[0] : undefined;
   const state = STATES.find(([, numbers]) => numbers.includes(number))?.[0] ?? (number ? "HY000" : undefined);

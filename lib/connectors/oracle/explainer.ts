@@ -24,6 +24,8 @@ export const explainer: Explainer = {
       return ["infinity, zero dates, years before 1 or after 9999, and 1582-10-05 to 1582-10-14"];
     if (type.kind === "integer") return [`numbers with more digits than ${declaration} has`];
     if (type.kind !== "decimal" || from.type.kind === "integer") return [];
-    return [type.precision === undefined ? `NaN, infinity, and more digits than ${declaration} keeps` : "NaN and infinity"];
+    return [
+      type.precision === undefined ? `NaN, infinity, and more digits than ${declaration} keeps` : "NaN and infinity",
+    ];
   },
 };

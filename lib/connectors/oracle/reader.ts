@@ -77,10 +77,17 @@ export class OracleReader extends PlainReader<OracleWire> implements Reader {
 
   admit(table: Pick<Table, "name" | "columns">, job: Job): Pick<Table, "notes"> {
     if (partitionsIn(job) && job.source.table === undefined)
-      throw new FerrylineError("invalid", "source.oracle.partitions needs source.table. In a query, write PARTITION (name).");
+      throw new FerrylineError(
+        "invalid",
+        "source.oracle.partitions needs source.table. In a query, write PARTITION (name).",
+      );
     this.refuseUnreadable(table);
-    const zoned = table.columns.filter((column) => baseOf(column) === "TIMESTAMP WITH TIME ZONE").map(({ name }) => name);
-    return { notes: zoned.length > 0 ? [`${table.name} is read in UTC, without the zones in ${zoned.join(", ")}.`] : [] };
+    const zoned = table.columns
+      .filter((column) => baseOf(column) === "TIMESTAMP WITH TIME ZONE")
+      .map(({ name }) => name);
+    return {
+      notes: zoned.length > 0 ? [`${table.name} is read in UTC, without the zones in ${zoned.join(", ")}.`] : [],
+    };
   }
 
   async partOf(relation: Relation, job: Job): Promise<string | undefined> {
@@ -98,7 +105,9 @@ export class OracleReader extends PlainReader<OracleWire> implements Reader {
   async begin(hold: Hold | undefined): Promise<void> {
     this.#isInThePast = hold !== undefined;
     const scn = hold === undefined ? undefined : BigInt((hold as Moment).scn);
-    await this.execute(scn ? `BEGIN DBMS_FLASHBACK.ENABLE_AT_SYSTEM_CHANGE_NUMBER(${scn}); END;` : "SET TRANSACTION READ ONLY");
+    await this.execute(
+      scn ? `BEGIN DBMS_FLASHBACK.ENABLE_AT_SYSTEM_CHANGE_NUMBER(${scn}); END;` : "SET TRANSACTION READ ONLY",
+    );
   }
 
   async end(): Promise<void> {

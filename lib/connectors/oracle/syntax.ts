@@ -44,7 +44,10 @@ export const idioms: Idioms = {
 export const syntax: Syntax = {
   name(name) {
     if (!/["\0]/.test(name)) return `"${name}"`;
-    throw new FerrylineError("refused", `Oracle cannot have the name ${name}, which has a double quote or NUL. Rename it.`);
+    throw new FerrylineError(
+      "refused",
+      `Oracle cannot have the name ${name}, which has a double quote or NUL. Rename it.`,
+    );
   },
   text,
   literal(type, value) {

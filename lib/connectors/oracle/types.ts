@@ -83,7 +83,8 @@ export function isWritable(column: Column): boolean {
 export function columnFor(source: Column, room: Room): Column {
   const { name, type, nullable, native } = source;
   const isKey = room.keyShares !== undefined;
-  const isOwn = native?.family === FAMILY && isWritable(source) && !(isKey && (isLob(source) || type.kind === "instant"));
+  const isOwn =
+    native?.family === FAMILY && isWritable(source) && !(isKey && (isLob(source) || type.kind === "instant"));
   const isResized = type.kind === "text" && (room.widenText > 1 || (type.maxChars ?? 0) > MOST_CHARACTERS);
   // The source's character set may need fewer bytes for the same text.
   const declaration = isOwn && !isResized ? native.declaration.replace("BYTE", "CHAR") : declarationFor(type, room);

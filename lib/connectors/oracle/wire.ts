@@ -34,7 +34,13 @@ function textRows(rows: unknown[][], fields: Field[]): TextRow[] {
 
 function rowsToFetch(columns: Column[]): number {
   const widthOf = ({ type }: Column): number =>
-    type.kind === "text" ? (type.maxChars ?? LOB_BYTES) : type.kind === "binary" ? (type.maxBytes ?? LOB_BYTES) : type.kind === "json" ? LOB_BYTES : 32;
+    type.kind === "text"
+      ? (type.maxChars ?? LOB_BYTES)
+      : type.kind === "binary"
+        ? (type.maxBytes ?? LOB_BYTES)
+        : type.kind === "json"
+          ? LOB_BYTES
+          : 32;
   const width = columns.reduce((sum, column) => sum + widthOf(column), 0);
   return Math.min(Math.ceil(FETCH_BYTES / width), MOST_FETCHED);
 }

@@ -71,7 +71,9 @@ export class OracleWriter extends PlainWriter<OracleWire> implements Writer {
     const policies = await this.query(
       `SELECT 1 FROM all_policies WHERE object_owner = ${syntax.text(schema)} AND object_name = ${syntax.text(name)} AND enable = 'YES'`,
     );
-    return policies.length > 0 ? "a security policy may hide some of its rows. Append, or clear it yourself." : undefined;
+    return policies.length > 0
+      ? "a security policy may hide some of its rows. Append, or clear it yourself."
+      : undefined;
   }
 
   /** The lock is the session's, since making a table commits. 0 is granted, and 4 held already. */
@@ -135,11 +137,15 @@ export class OracleWriter extends PlainWriter<OracleWire> implements Writer {
   }
 
   rename(tables: Rename[]): string[] {
-    return tables.map(({ work, definition }) => `ALTER TABLE ${qualified(syntax, work)} RENAME TO ${syntax.name(definition.name)}`);
+    return tables.map(
+      ({ work, definition }) => `ALTER TABLE ${qualified(syntax, work)} RENAME TO ${syntax.name(definition.name)}`,
+    );
   }
 
   refuseUnreplaceable([table]: TableName[]): Promise<void> {
-    return table ? Promise.reject(new FerrylineError("refused", `Oracle cannot replace ${table.name} in one step.`)) : Promise.resolve();
+    return table
+      ? Promise.reject(new FerrylineError("refused", `Oracle cannot replace ${table.name} in one step.`))
+      : Promise.resolve();
   }
 
   /** Adding the key commits, so its task may have died before it could say so. */
@@ -171,6 +177,9 @@ export class OracleWriter extends PlainWriter<OracleWire> implements Writer {
       }
     }
     if (culprits.length === 0) return total;
-    throw badRows(url, culprits.toSorted((a, b) => a.row! - b.row!));
+    throw badRows(
+      url,
+      culprits.toSorted((a, b) => a.row! - b.row!),
+    );
   }
 }

@@ -16,5 +16,9 @@ export function readingConnector(dialect: ReadingDialect): Connector {
   const refuse = (): never => {
     throw new Error(`${dialect.family} is only read.`);
   };
-  return { source: (link, job, memory) => new SqlSource(dialect, link, job, memory), destination: refuse, readBack: refuse };
+  return {
+    source: (link, job, memory) => new SqlSource(dialect, link, job, memory),
+    destination: refuse,
+    readBack: refuse,
+  };
 }

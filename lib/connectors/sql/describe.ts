@@ -177,7 +177,8 @@ function rangesOf(
   };
   const key = relation?.splitKey ?? [];
   const keyWorks =
-    key.length > 0 && key.every((column) => reader.canSplitOn(named(column)!.type, named(column)!.native) && !isPrivate(named(column)!));
+    key.length > 0 &&
+    key.every((column) => reader.canSplitOn(named(column)!.type, named(column)!.native) && !isPrivate(named(column)!));
   if (splitBy === undefined || (keyWorks && key[0] === splitBy))
     return keyWorks ? { columns: key, isKey: true } : undefined;
 

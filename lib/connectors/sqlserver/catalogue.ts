@@ -54,7 +54,10 @@ export async function readRelations(wire: Wire, names: WantedName[]): Promise<(R
       name: name!,
       columns: (columns.get(id!) ?? []).map(relationColumn),
       keys: keys.get(id!) ?? [],
-      size: isView || !pages ? undefined : { rows: Number(rows), bytes: Number(pages) * PAGE_BYTES, exact: inMemory === "false" },
+      size:
+        isView || !pages
+          ? undefined
+          : { rows: Number(rows), bytes: Number(pages) * PAGE_BYTES, exact: inMemory === "false" },
       unwritable: whyUnwritable(isView, inMemory === "true", insteadTriggers !== "0"),
     });
   }

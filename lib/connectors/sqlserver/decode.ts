@@ -12,7 +12,8 @@ export function cellText({ value, metadata: { type, dataLength } }: Cell): strin
   if (value instanceof Date) return momentText(value, type.name);
   if (Buffer.isBuffer(value)) return `\\x${value.toString("hex")}`;
   if (typeof value !== "number") return value ? "true" : "false";
-  if (/Decimal|Numeric|Money/.test(type.name)) throw new Error(`A ${type.name} was selected that the driver has rounded.`);
+  if (/Decimal|Numeric|Money/.test(type.name))
+    throw new Error(`A ${type.name} was selected that the driver has rounded.`);
   return shortestText(value, type.name === "Real" || (type.name === "FloatN" && dataLength === 4) ? 32 : 64);
 }
 

@@ -96,7 +96,9 @@ function textEncoder(size: number, codePage: string | undefined): Encoder<string
     const bytes = iconv.encode(text, encoding);
     // A code page's gaps are read as U+FFFD, so that one would seem to survive.
     const isKept = encoding === "utf8" || (!text.includes("\ufffd") && iconv.decode(bytes, encoding) === text);
-    return isKept ? (tooLong(bytes.length, "byte") ?? text) : { problem: `has a character that code page ${codePage} lacks` };
+    return isKept
+      ? (tooLong(bytes.length, "byte") ?? text)
+      : { problem: `has a character that code page ${codePage} lacks` };
   };
 }
 
@@ -164,7 +166,10 @@ function dateBytes(moment: Moment): Buffer {
 }
 
 function clockBytes(clock: Clock, scale: number): Buffer {
-  return unsigned(secondOf(clock) * 10 ** scale + Number(clock.fraction.padEnd(scale, "0")), scale <= 2 ? 3 : scale <= 4 ? 4 : 5);
+  return unsigned(
+    secondOf(clock) * 10 ** scale + Number(clock.fraction.padEnd(scale, "0")),
+    scale <= 2 ? 3 : scale <= 4 ? 4 : 5,
+  );
 }
 
 function timeOfDay(text: string, scale: number): Buffer | Misfit {

@@ -34,6 +34,7 @@ export function classify(url: string, error: unknown): Error {
     ["bad-rows", isDataState(state)],
   ];
   const mayPass = LOST.includes(code) || TRANSIENT.includes(number);
-  const kind = networkErrorKind(attempts[0] ?? cause) ?? (code === "ETIMEOUT" ? "unreachable" : mayPass ? "transient" : "refused");
+  const kind =
+    networkErrorKind(attempts[0] ?? cause) ?? (code === "ETIMEOUT" ? "unreachable" : mayPass ? "transient" : "refused");
   return new SqlError(kind, url, { reason, state, condition: conditions.find(([, holds]) => holds)?.[0] }, error);
 }

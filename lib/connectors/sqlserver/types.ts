@@ -98,7 +98,12 @@ export function columnFor(source: Column, room: Room): Column {
   const isUnboundedKey = room.keyShares !== undefined && own?.declaration === "varbinary(max)";
   const isKept = own && isWritable(source) && !isResized && !isUnboundedKey;
   const declaration = isKept ? own.declaration : declarationFor(type, room);
-  return columnOf(name, declaration, nullable, /char/.test(declaration) ? (own?.collation ?? EXACT_COLLATION) : undefined);
+  return columnOf(
+    name,
+    declaration,
+    nullable,
+    /char/.test(declaration) ? (own?.collation ?? EXACT_COLLATION) : undefined,
+  );
 }
 
 function declarationFor(type: LogicalType, { widenText, keyShares }: Room): string {

@@ -38,7 +38,10 @@ export function newBulkLoad(
 }
 
 /** Each statement is a batch of its own, so that what it sets stays set. */
-export function wireOver(client: Connection, url: string): Omit<SqlServerWire, "defaultSchema" | "identity" | "versions"> {
+export function wireOver(
+  client: Connection,
+  url: string,
+): Omit<SqlServerWire, "defaultSchema" | "identity" | "versions"> {
   function send(sql: string, onRow: (cells: Cell[]) => void, onEnd: (error?: Error) => void): tedious.Request {
     let failure: unknown;
     const request = new tedious.Request(sql, (error) => {

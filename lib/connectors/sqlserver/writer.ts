@@ -31,9 +31,11 @@ export class SqlServerWriter extends PlainWriter<SqlServerWire> implements Write
   readonly constraints = new PlainConstraints(this, syntax, constraintSql);
   readonly merging: Merging = {
     ...standardMerging,
-    traits: async (table) => (await this.relation(table))!.columns.map(({ name, guarded }) => ({ name, fixed: guarded })),
+    traits: async (table) =>
+      (await this.relation(table))!.columns.map(({ name, guarded }) => ({ name, fixed: guarded })),
     exact,
-    fingerprint: (names) => hashed([exact("0x00"), ...names.map((name) => `coalesce(${hashed(exact(name))}, 0x00)`)].join(" + ")),
+    fingerprint: (names) =>
+      hashed([exact("0x00"), ...names.map((name) => `coalesce(${hashed(exact(name))}, 0x00)`)].join(" + ")),
   };
 
   protected readonly rules: TableRules = {
@@ -71,7 +73,9 @@ export class SqlServerWriter extends PlainWriter<SqlServerWire> implements Write
       `SELECT 1 FROM sys.security_predicates p JOIN sys.security_policies s ON s.object_id = p.object_id
        WHERE p.target_object_id = ${objectId(table)} AND s.is_enabled = 1`,
     );
-    return policies.length > 0 ? "a security policy may hide some of its rows. Append, or clear it yourself." : undefined;
+    return policies.length > 0
+      ? "a security policy may hide some of its rows. Append, or clear it yourself."
+      : undefined;
   }
 
   async tryLock(name: string): Promise<boolean> {

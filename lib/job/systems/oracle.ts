@@ -5,7 +5,10 @@ import { ownOptions, type System } from "./system.ts";
 export const oracleSource = ownOptions(
   () =>
     section({
-      partitions: optional(z.array(plainText).check(z.minLength(1)), "Only these partitions or subpartitions of `source.table`."),
+      partitions: optional(
+        z.array(plainText).check(z.minLength(1)),
+        "Only these partitions or subpartitions of `source.table`.",
+      ),
     }),
   async ({ partitions }, key, expand) => ({
     partitions: partitions && (await Promise.all(partitions.map((name) => expand.name(`${key}.partitions`, name)))),

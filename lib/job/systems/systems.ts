@@ -15,7 +15,19 @@ import { redis } from "./redis.ts";
 import { sqlserver } from "./sqlserver.ts";
 import type { System } from "./system.ts";
 
-export const SYSTEMS: System[] = [postgres, mysql, clickhouse, hive, redis, hbase, mongodb, elasticsearch, sqlserver, oracle, hana];
+export const SYSTEMS: System[] = [
+  postgres,
+  mysql,
+  clickhouse,
+  hive,
+  redis,
+  hbase,
+  mongodb,
+  elasticsearch,
+  sqlserver,
+  oracle,
+  hana,
+];
 
 export type RoleName = "link" | "source" | "destination";
 

@@ -9,5 +9,7 @@ export function presentOffset(timeZone: string): number {
 /** `CursorSql.hasOpenWrites`, where only an administrator may see other sessions' transactions. */
 export function refuseUnguardedCursor(title: string): Promise<never> {
   const problem = `${title} does not show whether a transaction may yet commit a lower number, so a cursor on numbers could miss rows.`;
-  return Promise.reject(new FerrylineError("invalid", `${problem} Give the cursor a lookBack, or use a column of times.`));
+  return Promise.reject(
+    new FerrylineError("invalid", `${problem} Give the cursor a lookBack, or use a column of times.`),
+  );
 }

@@ -102,7 +102,8 @@ function remarkOnRest({ table, structure, links, ancestors }: Blueprint, remarks
 
 function refuseNames({ title, names }: TableRules, table: TableName, columns: Column[]): void {
   const unfit = [table, ...columns].find(({ name }) => !names.fits(name));
-  if (unfit) throw new FerrylineError("refused", `${title} cannot have the name ${unfit.name}: ${names.limit}. Rename it.`);
+  if (unfit)
+    throw new FerrylineError("refused", `${title} cannot have the name ${unfit.name}: ${names.limit}. Rename it.`);
   const seen = new Map<string, string>();
   for (const { name } of columns) {
     const twin = seen.get(names.fold(name));

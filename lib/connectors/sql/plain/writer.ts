@@ -65,7 +65,8 @@ export abstract class PlainWriter<Own extends Wire> extends PlainSession<Own> {
   refuseUnloadable({ name, columns }: Relation, loaded: string[]): void {
     for (const column of columns) {
       const reason = loaded.includes(column.name) && this.unloadable(column);
-      if (reason) throw new FerrylineError("refused", `The column ${column.name} of ${name} cannot be loaded: ${reason}`);
+      if (reason)
+        throw new FerrylineError("refused", `The column ${column.name} of ${name} cannot be loaded: ${reason}`);
     }
   }
 
