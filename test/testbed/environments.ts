@@ -18,6 +18,8 @@ const packageLists = {
   connectorx: ["connectorx", "pyarrow"],
   hadoop: ["trino-server=434", "--no-deps"],
   java: ["openjdk=8"],
+  // The ZooKeeper client in that jar is built for it, and HBase needs that.
+  java17: ["openjdk=17"],
   mongodb: ["mongodb=8", "mongo-tools"],
   opensearch: ["opensearch=3.5", "openjdk=21"],
   redis: ["redis-server"],
@@ -44,7 +46,7 @@ export function environmentBin(name: EnvironmentName): string {
 }
 
 /** rclone and ConnectorX are only benchmarks' peers. */
-const leftOut = ["rclone", "connectorx", ...(runsAll ? [] : ["hadoop", "java", "opensearch", "spark"])];
+const leftOut = ["rclone", "connectorx", ...(runsAll ? [] : ["hadoop", "java", "java17", "opensearch", "spark"])];
 const neededByTests = (Object.keys(packageLists) as EnvironmentName[]).filter((name) => !leftOut.includes(name));
 
 /** One at a time, because micromamba locks its package cache. */
