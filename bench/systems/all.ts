@@ -1,3 +1,4 @@
+import { hive } from "./hive.ts";
 import type { BenchSystem } from "./system.ts";
 
-export const systems: BenchSystem[] = [];
+export const systems: BenchSystem[] = [hive];

@@ -14,6 +14,8 @@ const CONNECTORS: Record<string, () => Promise<{ connector: Connector }>> = {
   sqlserver: () => import("../connectors/sqlserver/connector.ts"),
   oracle: () => import("../connectors/oracle/connector.ts"),
   hana: () => import("../connectors/hana/connector.ts"),
+  redshift: () => import("../connectors/redshift/connector.ts"),
+  dli: () => import("../connectors/dli/connector.ts"),
   s3: () => import("../connectors/s3/connector.ts"),
   sftp: () => import("../connectors/sftp/connector.ts"),
   ftp: () => import("../connectors/ftp/connector.ts"),

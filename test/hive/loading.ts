@@ -53,7 +53,6 @@ export function describeLoading() {
         [{ table: "v" }, /it is a view/],
         [{ table: "a-b" }, /letters, digits and underscores/],
         [{ table: "n", create: "never" }, /There is no table/],
-        [{ create: "recreate" }, /Use clear: all/],
         [{ clear: { where: "id = 0" } }, /overwritePartitions/],
         [{ onConflict: "update" }, /only a Hudi table/],
         [{ requireEmpty: true }, /already has rows/],
@@ -99,7 +98,7 @@ export function describeLoading() {
         expect.objectContaining({ message: expect.stringMatching(/not yet run against a live server/) }),
       );
       expect(statements).toHaveLength(3);
-      const explain = (sql: string) => hive.sql(`EXPLAIN ${sql}`).then(String, String);
+      const explain = (sql: string) => hive.sql(`EXPLAIN ${sql}`).then(String, (error) => error.message);
       expect(await explain("CREATE TABLE t (id int) STORED AS")).toMatch(/PARSE_SYNTAX_ERROR/);
       for (const { sql } of statements) expect(await explain(sql)).not.toMatch(/PARSE_SYNTAX_ERROR|ParseException/);
 

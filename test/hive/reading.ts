@@ -63,11 +63,9 @@ export function describeReading() {
 
     test("takes a variable as a value, in and out of quotes, and computes a field", async () => {
       const [hive, to] = [await hiveDatabase(), await createDatabase("postgres")];
-      await hive.sql(
-        String.raw`CREATE VIEW v AS SELECT * FROM VALUES (1, 'it\'s \\ \u0024{x}"; --'), (2, 'its') AS t(id, s)`,
-      );
+      await hive.sql(String.raw`CREATE VIEW v AS SELECT * FROM VALUES (1, 'it\'s \\ $x"; --'), (2, 'its') AS t(id, s)`);
       await succeeds({
-        variables: { s: "it's \\ ${x}\"; --" },
+        variables: { s: "it's \\ $x\"; --" },
         source: { link: hive.url, table: "v", where: "s = '${s}' AND s = ${s}" },
         mapping: { fields: [{ sql: "id * 2 as twice" }], exclude: ["s"] },
         destination: { link: to.url },

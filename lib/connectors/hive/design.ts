@@ -2,11 +2,11 @@ import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
 import { textNotes } from "../../formats/columnar/shapes.ts";
 import type { Job } from "../../job/job.ts";
-import { didYouMean, invalid } from "../../job/mistakes.ts";
+import { invalid } from "../../job/mistakes.ts";
 import { valuesOf } from "../../job/systems/system.ts";
 import { layoutOptions, type TableLayout } from "../../job/systems/warehouse.ts";
-import { matchName } from "../../mapping/names.ts";
 import type { TableName } from "../sql/dialect.ts";
+import { columnNamed } from "../warehouse/design.ts";
 import type { Designed } from "../warehouse/warehouse.ts";
 import type { Storage } from "./catalogue.ts";
 import type { Engine } from "./channel.ts";
@@ -30,11 +30,8 @@ const WRITABLE = ["parquet", "orc", "text", "rcfile", "hudi", "carbondata"];
 const PARTITION_KINDS = ["text", "integer", "date"];
 
 export function designNew(job: Job, engine: Engine, table: TableName, source: Table): Designed<HivePlan> {
-  const { create, key } = job.destination;
+  const { key } = job.destination;
   const layout = valuesOf(layoutOptions, job.destination);
-  if (create === "recreate") {
-    throw invalid("destination.create", "cannot be recreate, since Hive cannot swap two tables. Use clear: all.");
-  }
   if (!VALID_NAME.test(table.name)) {
     const rule = "a table's name has up to 128 letters, digits and underscores";
     throw refused(table.name, `cannot be created: ${rule}. Set destination.table or destination.rename.`);
@@ -166,13 +163,6 @@ function declarationOf({ type, native }: Column, engine: Engine): string {
 function parsable(declaration: string): string {
   const nested = NESTED.test(declaration) && parseNested(declaration);
   return nested ? declared(nested) : declaration;
-}
-
-function columnNamed(key: string, wanted: string, { name, columns }: { name: string; columns: Column[] }): string {
-  const names = columns.map((column) => column.name);
-  const found = names[matchName(wanted, names) ?? -1];
-  if (found !== undefined) return found;
-  throw invalid(key, `names "${wanted}", which is no column of ${name}.${didYouMean(wanted, names) || " Correct it."}`);
 }
 
 function keyOf({ destination }: Job, option: keyof TableLayout): string {

@@ -2,7 +2,7 @@ import type { ServerComplaint } from "../sql/errors.ts";
 
 const LONGEST_REASON = 600;
 const MISSING =
-  /TABLE_OR_VIEW_NOT_FOUND|Table (or view )?(\S+ )?not found|Table .* does not exist|NoSuchTableException/i;
+  /TABLE_OR_VIEW_NOT_FOUND|Table (or view )?(\S+ )?not found|Table .* does not exist|There is no table|NoSuchTableException/i;
 
 /** A server's message, without the stack trace, plan or statement that follows it. */
 export function complaintOf(message: string): ServerComplaint {

@@ -97,10 +97,10 @@ export function dropPartitions(target: HiveTarget, partitions: PartitionValues[]
   return `ALTER TABLE ${nameOf(target)} DROP IF EXISTS ${list(partitions.map((values) => specOf(target, values)))}`;
 }
 
-export function emptyPartition(target: HiveTarget, values: PartitionValues): string {
+export function emptyPartition(stage: string, target: HiveTarget, values: PartitionValues): string {
   const { columns, partitionBy } = target.detail.plan;
-  const stored = names(columns.map(([name]) => name).filter((name) => !partitionBy.includes(name)));
-  return `INSERT OVERWRITE TABLE ${nameOf(target)} ${specOf(target, values)} SELECT ${stored} FROM ${nameOf(target)} WHERE 1 = 0`;
+  const stored = list(columns.flatMap(([name]) => (partitionBy.includes(name) ? [] : stagedValue(target, name))));
+  return `INSERT OVERWRITE TABLE ${nameOf(target)} ${specOf(target, values)} SELECT ${stored} FROM ${stage} WHERE 1 = 0`;
 }
 
 export function analyze(target: HiveTarget): string {

@@ -108,7 +108,7 @@ export class TableTasks {
         // Dropping a partition of an external table leaves its files, which would show again with its next rows.
         const sql =
           storage.isExternal && storage.format !== "hudi"
-            ? statements.emptyPartition(this.#target, stale[0]!)
+            ? statements.emptyPartition(this.#stageOf(edition), this.#target, stale[0]!)
             : statements.dropPartitions(this.#target, stale.slice(0, MOST_PARTITIONS_IN_DROP));
         if (last === `${edition} ${sql}`) {
           const problem = `${this.#target.name} has its new rows, but the partition ${stale[0]!.join("/")} keeps its old ones.`;

@@ -60,8 +60,9 @@ export function classify(url: string, error: unknown): Error {
   return new SqlError(TRANSIENT_STATES.test(state) ? "transient" : "refused", url, { reason, state, condition }, error);
 }
 
-export async function connect(link: OpenLink, settings: Record<string, string>): Promise<Connection> {
-  const { tls, ...endpoint } = await endpointOf(link, 5432);
+/** Not yet connected. */
+export async function clientFor(link: OpenLink, defaultPort: number): Promise<pg.Client> {
+  const { tls, ...endpoint } = await endpointOf(link, defaultPort);
   const client = new pg.Client({
     ...endpoint,
     ssl: tls ?? false,
@@ -74,6 +75,11 @@ export async function connect(link: OpenLink, settings: Record<string, string>):
   });
   // The query under way, or the next one, reports it.
   client.on("error", () => undefined);
+  return client;
+}
+
+export async function connect(link: OpenLink, settings: Record<string, string>): Promise<Connection> {
+  const client = await clientFor(link, 5432);
   const values = Object.entries({ ...PINNED, ...settings }).map(
     ([name, value]) => `('${name}', ${syntax.text(value)})`,
   );

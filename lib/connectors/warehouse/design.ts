@@ -1,9 +1,10 @@
 import { FerrylineError } from "../../contracts/errors.ts";
-import type { Table } from "../../contracts/schema.ts";
+import type { Column, Table } from "../../contracts/schema.ts";
 import { typedTable } from "../../inference/typed-table.ts";
 import type { Job } from "../../job/job.ts";
-import { invalid } from "../../job/mistakes.ts";
+import { didYouMean, invalid } from "../../job/mistakes.ts";
 import { renamed } from "../../job/tables.ts";
+import { matchName } from "../../mapping/names.ts";
 import type { TableName } from "../sql/dialect.ts";
 import { matchColumns, refuseIncompatible, refuseUnfitNames } from "../sql/match-columns.ts";
 import { parseTableName, qualified } from "../sql/names.ts";
@@ -104,4 +105,16 @@ function refuseNamesakes({ name: table, columns }: Table): void {
     }
     seen.set(name.toLowerCase(), name);
   }
+}
+
+/** The column that an option means. */
+export function columnNamed(
+  key: string,
+  wanted: string,
+  { name, columns }: { name: string; columns: Column[] },
+): string {
+  const names = columns.map((column) => column.name);
+  const found = names[matchName(wanted, names) ?? -1];
+  if (found !== undefined) return found;
+  throw invalid(key, `names "${wanted}", which is no column of ${name}.${didYouMean(wanted, names) || " Correct it."}`);
 }

@@ -72,10 +72,9 @@ export class StagedFiles {
         await mapConcurrently(files, (file) => store.commit(file, "if-absent"));
         return files.map(({ path, size }) => ({ location: stage.locate(path), bytes: size }));
       },
-      putNote: async (name, text) => {
-        const path = `${this.#folderOf(load, table)}.${name}`;
-        await (await stage.store()).put(path, Buffer.from(text), "replace");
-        return stage.locate(path);
+      noteLocation: stage.locate(`${this.#folderOf(load, table)}.json`),
+      putNote: async (text) => {
+        await (await stage.store()).put(`${this.#folderOf(load, table)}.json`, Buffer.from(text), "replace");
       },
     }));
   }

@@ -74,8 +74,9 @@ export interface StagedTable<Plan> {
   location: string;
   /** Makes the files readable there, and answers what the warehouse calls each. Safe to repeat. */
   show(): Promise<{ location: string; bytes: number }[]>;
-  /** Puts a small file beside the folder, and answers what the warehouse calls it. */
-  putNote(name: string, text: string): Promise<string>;
+  /** What it calls a small file beside the folder, such as a manifest. */
+  noteLocation: string;
+  putNote(text: string): Promise<void>;
 }
 
 /** The statements that take staged files into tables. Each method has the duties of its namesake in `Destination`. */

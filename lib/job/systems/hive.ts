@@ -9,6 +9,7 @@ export const hive: System = {
   destination: {
     takes: [...WAREHOUSE_WRITES, "key", "onConflict"],
     own: layoutOptions,
+    cannot: { recreate: "It cannot swap two tables in one step. Use clear: all." },
     stagesIn: ["s3", "webhdfs", "swebhdfs", "file"],
   },
 };

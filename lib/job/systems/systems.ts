@@ -4,6 +4,7 @@ import { invalid } from "../mistakes.ts";
 import { optional } from "../options.ts";
 import { clickhouse } from "./clickhouse.ts";
 import { hana } from "./hana.ts";
+import { dli } from "./dli.ts";
 import { hive } from "./hive.ts";
 import { hbase } from "./hbase.ts";
 import { elasticsearch } from "./elasticsearch.ts";
@@ -13,6 +14,7 @@ import { oracle } from "./oracle.ts";
 import { postgres } from "./postgres.ts";
 import { redis } from "./redis.ts";
 import { sqlserver } from "./sqlserver.ts";
+import { redshift } from "./redshift.ts";
 import type { System } from "./system.ts";
 
 export const SYSTEMS: System[] = [
@@ -27,6 +29,8 @@ export const SYSTEMS: System[] = [
   sqlserver,
   oracle,
   hana,
+  redshift,
+  dli,
 ];
 
 export type RoleName = "link" | "source" | "destination";

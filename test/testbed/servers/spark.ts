@@ -21,7 +21,7 @@ export interface SparkOptions {
   heap?: string;
 }
 
-export const SPARK_PASSWORD = "pässword:1";
+export const SPARK_PASSWORD = "pass word:1";
 
 const PASSWORD_CHECK = `
   public class PasswordCheck implements org.apache.hive.service.auth.PasswdAuthenticationProvider {
