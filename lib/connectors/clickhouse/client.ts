@@ -14,8 +14,6 @@ type Parameters = Record<string, string>;
 
 /** Each of these could otherwise drop, delay or respell rows. They are sent only where the server has them, and differs. */
 const PINNED: Parameters = {
-  async_insert: "0",
-  insert_deduplicate: "0",
   limit: "0",
   offset: "0",
   extremes: "0",
@@ -30,8 +28,10 @@ const PINNED: Parameters = {
   bool_false_representation: "false",
 };
 
-/** A user who may change no setting goes without these. */
+/** A user who may change no setting, and so cannot write either, goes without these. */
 const PREFERRED: Parameters = {
+  async_insert: "0",
+  insert_deduplicate: "0",
   output_format_decimal_trailing_zeros: "1",
   max_partitions_per_insert_block: "0",
   insert_allow_materialized_columns: "1",

@@ -87,11 +87,15 @@ async function begin(work: WorkTables, target: ClickHouseTarget): Promise<Unfini
   // A mutation cannot be fenced: one that came late would delete the new rows.
   const partitionOf = "splitByChar('_', _part)[1]";
   const partitions = await catalogue.partitions(table);
-  const found = await client.query(`SELECT DISTINCT ${partitionOf} FROM ${qualified(table)} WHERE ${clear.where}`);
-  const rebuilt = partitions.filter(({ id }) => found.some(([each]) => each === id));
+  // With the condition in a WHERE, this crashes version 18.
+  const found = await client.query(
+    `SELECT ${partitionOf}, count() FROM ${qualified(table)} GROUP BY ${partitionOf} HAVING countIf(ifNull(${clear.where}, 0)) > 0`,
+  );
+  const visible = new Map(found.map(([id, rows]) => [id, Number(rows)]));
+  const rebuilt = partitions.filter(({ id }) => visible.has(id));
   if (rebuilt.length === 0) return state;
   const within = `${qualified(table)} WHERE ${partitionOf} IN (${rebuilt.map(({ id }) => text(id)).join(", ")})`;
-  if ((await client.count(within)) < rebuilt.reduce((sum, { rows }) => sum + rows, 0)) {
+  if (rebuilt.some(({ id, rows }) => visible.get(id)! < rows)) {
     throw new FerrylineError(
       "refused",
       `${target.name} stores rows that this user does not see, so the rows that stay cannot be copied. Nothing was published. ` +
