@@ -4,7 +4,7 @@ import { FerrylineError } from "../lib/contracts/errors.ts";
 import type { Job } from "../lib/job/job.ts";
 import { isFileLink } from "../lib/job/link.ts";
 import { resolveJob } from "../lib/job/resolve.ts";
-import { systemOf } from "../lib/job/systems/systems.ts";
+import { namedOptions, systemOf } from "../lib/job/systems/systems.ts";
 import type { StartRequest } from "../lib/service/operations.ts";
 
 export interface CopyFlags {
@@ -56,6 +56,10 @@ export async function copyRequest(from: string, to: string, flags: CopyFlags): P
       ...(flags.upsert && { onConflict: "update" }),
     },
   };
+  // Only a copy that adds to an earlier one goes on where that ended.
+  if (namedOptions(systemOf({ url: from }), "source").includes("onlyNew")) {
+    Object.assign(document.source, { onlyNew: Boolean(flags.append ?? flags.upsert) });
+  }
   if (flags.stage !== undefined) {
     const [reads, writes] = [systemOf({ url: from })?.source?.stagesIn, systemOf({ url: to })?.destination?.stagesIn];
     if (reads) Object.assign(document.source, { stage: linkOf(flags.stage) });

@@ -1,4 +1,5 @@
+import { clickhouse } from "./clickhouse.ts";
 import { hive } from "./hive.ts";
 import type { BenchSystem } from "./system.ts";
 
-export const systems: BenchSystem[] = [hive];
+export const systems: BenchSystem[] = [hive, clickhouse];

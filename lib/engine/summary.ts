@@ -3,11 +3,14 @@ import type { Consistency } from "../contracts/report.ts";
 import type { Verification } from "../contracts/verification.ts";
 import { counted } from "../rows/rule.ts";
 import type { Job } from "../job/job.ts";
+import { isFileLink } from "../job/link.ts";
 import type { Design, HoldRecord, PlannedSplit, Summary } from "../store/records.ts";
 import type { RunState } from "../store/run-state.ts";
 import { VERIFY_PASS } from "../store/work-state.ts";
 import { filesIn } from "./copy/records.ts";
 import { rowsIn } from "./dirty/sets.ts";
+
+const KEEP_BLANKS = " Set csv.blankRows: keep to load such rows as NULLs.";
 
 export type Progress = Pick<Summary, "splits" | "rowsRead" | "bytesRead" | "bytesEstimated">;
 
@@ -67,7 +70,7 @@ export async function summarise(run: RunState): Promise<Summary> {
     ...lossNotes(receipts),
     ...jobRetries.map((reason, index) => `The job was tried again (retry ${index + 1}): ${reason}`),
     ...redos.map((redo) => `The load was started again: ${redo.reason}`),
-    ...(blanks > 0 ? [`Blank rows were left out: ${blanks}. Set csv.blankRows: keep to load such rows as NULLs.`] : []),
+    ...(blanks > 0 ? [`Blank rows were left out: ${blanks}.${isFileLink(job.source.link) ? KEEP_BLANKS : ""}`] : []),
     ...(hold?.broken ? ["The run was resumed on a new snapshot."] : []),
     ...(consistency === "per-split" ? ["The splits were not all read at one moment of the source."] : []),
     ...(copy ? [`A copy of the dirty rows is in ${copy}`] : []),

@@ -42,11 +42,17 @@ function mostTelling(issues: Issue[]): Issue {
 
 const FAMILY_NAMES: Record<Family, string> = { database: "a database", files: "a file store" };
 
-/** Refuses the options, as they were `written`, that belong to the other family of links. */
-export function checkFamily(key: string, schema: z.ZodMiniObject, written: object, family: Family): void {
+/** Refuses the options, as they were `written`, that belong to the other family of links and are not `taken`. */
+export function checkFamily(
+  key: string,
+  schema: z.ZodMiniObject,
+  written: object,
+  family: Family,
+  taken: readonly string[],
+): void {
   for (const [name, value] of Object.entries(written)) {
     const needed = familyOf(schema.shape[name] as z.ZodMiniType);
-    if (value !== undefined && needed && needed !== family) {
+    if (value !== undefined && needed && needed !== family && !taken.includes(name)) {
       const cause = `is for ${FAMILY_NAMES[needed]}, and this link is ${FAMILY_NAMES[family]}`;
       throw invalid(`${key}.${name}`, `${cause}. Remove it, or correct the link.`);
     }

@@ -21,7 +21,8 @@ import { type LinkOptions } from "./link-schema.ts";
 import { lookupSchema, MAX_NAME_LENGTH, type JobFile } from "./schema.ts";
 import { sourceSchema } from "./source-schema.ts";
 import { bytesOf } from "./size.ts";
-import { refuseUntaken, systemOf } from "./systems/systems.ts";
+import { settleContinuing } from "./systems/streams.ts";
+import { namedOptions, refuseUntaken, systemOf } from "./systems/systems.ts";
 
 export interface ResolveContext extends Pick<LinkContext, "savedLink" | "stored"> {
   defaultName: string;
@@ -62,7 +63,7 @@ export async function resolveJob(
   ): Promise<ResolvedLink> => {
     const resolved = await find(key, options.link);
     const system = systemOf(resolved.link);
-    checkFamily(key, schema, options, system ? "database" : "files");
+    checkFamily(key, schema, options, system ? "database" : "files", namedOptions(system, role));
     if (system && !system[role]) {
       throw invalid(
         `${key}.link`,
@@ -91,7 +92,9 @@ export async function resolveJob(
     if (isFileLink(to.link)) destination.format = rowFormatOf("destination", destination) ?? "csv";
     destination.layout = await resolveLayout(parsed.destination, destination, expand);
   }
-  settleOnlyNew({ source, destination });
+  const mayContinue = namedOptions(systemOf(from.link), "source").includes("onlyNew");
+  if (mayContinue) settleContinuing({ source, destination }, parsed.source.onlyNew);
+  else settleOnlyNew({ source, destination });
 
   const lookups: Record<string, Lookup> = {};
   for (const [lookupName, lookup] of Object.entries(parsed.lookups)) {

@@ -68,7 +68,7 @@ export const selectionOptions = {
   ),
   onlyNew: optional(
     choice([false, true, "versions", "names"]),
-    "Leaves out what the job's earlier runs loaded. A file that has changed since is taken again with `versions`, and not with `names`. With `true` it is copied again, but its rows are refused.",
+    "Leaves out what the job's earlier runs loaded. A file that has changed since is taken again with `versions`, and not with `names`. With `true` it is copied again, but its rows are refused. Kafka and LogHub take `true` or `false`, and by default go on from the last run.",
     "files",
   ),
   snapshot: optional(flag, "Reads an HDFS folder from a snapshot, which is removed afterwards.", "files"),

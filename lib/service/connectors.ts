@@ -16,6 +16,8 @@ const CONNECTORS: Record<string, () => Promise<{ connector: Connector }>> = {
   hana: () => import("../connectors/hana/connector.ts"),
   redshift: () => import("../connectors/redshift/connector.ts"),
   dli: () => import("../connectors/dli/connector.ts"),
+  kafka: () => import("../connectors/kafka/connector.ts"),
+  loghub: () => import("../connectors/loghub/connector.ts"),
   s3: () => import("../connectors/s3/connector.ts"),
   sftp: () => import("../connectors/sftp/connector.ts"),
   ftp: () => import("../connectors/ftp/connector.ts"),

@@ -22,6 +22,8 @@ const packageLists = {
   java17: ["openjdk=17"],
   mongodb: ["mongodb=8", "mongo-tools"],
   opensearch: ["opensearch=3.5", "openjdk=21"],
+  // Its mock cluster stands in for brokers, and its client fills them.
+  kafka: ["python=3.12", "python-confluent-kafka=2.14"],
   redis: ["redis-server"],
   // Its Thrift server stands in for HiveServer2.
   spark: ["pyspark=4.1", "openjdk=21"],

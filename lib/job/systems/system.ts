@@ -5,8 +5,11 @@ import type { Expander } from "../expander.ts";
 export interface OwnOptions<Schema extends z.ZodMiniType = z.ZodMiniType, Resolved = unknown> {
   /** A function, so that a job builds only the schemas that it uses. An absent section is parsed as `{}`. */
   schema(): Schema;
-  /** Expands variables and macros, and answers plain JSON with no secret. `key` is what messages call the section. */
-  resolve(options: z.output<Schema>, key: string, expand: Expander): Resolved | Promise<Resolved>;
+  /**
+   * Expands variables and macros, and answers plain JSON with no secret. `key` is what messages call the section,
+   * and `side` is what holds it, with the shared options.
+   */
+  resolve(options: z.output<Schema>, key: string, expand: Expander, side: object): Resolved | Promise<Resolved>;
 }
 
 /** What a system takes as a link, a source or a destination. Any other option is refused by name. */

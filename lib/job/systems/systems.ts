@@ -9,6 +9,8 @@ import { hive } from "./hive.ts";
 import { hbase } from "./hbase.ts";
 import { elasticsearch } from "./elasticsearch.ts";
 import { mongodb } from "./mongodb.ts";
+import { kafka } from "./kafka.ts";
+import { loghub } from "./loghub.ts";
 import { mysql } from "./mysql.ts";
 import { oracle } from "./oracle.ts";
 import { postgres } from "./postgres.ts";
@@ -21,6 +23,8 @@ export const SYSTEMS: System[] = [
   postgres,
   mysql,
   clickhouse,
+  kafka,
+  loghub,
   hive,
   redis,
   hbase,
@@ -67,6 +71,12 @@ export function isTaken(system: System, role: RoleName, option: string): boolean
   return typeof takes === "string" ? !SYSTEMS.some(({ schemes }) => schemes[0] === option) : takes.includes(option);
 }
 
+/** Those that the system names one by one. They may otherwise be a file store's. */
+export function namedOptions(system: System | undefined, role: RoleName): readonly string[] {
+  const takes = system?.[role]?.takes;
+  return typeof takes === "object" ? takes : [];
+}
+
 /** Refuses the `written` options that this system cannot honour. */
 export function refuseUntaken(key: string, system: System, role: RoleName, written: object, always: string[]): void {
   for (const [name, value] of Object.entries(written)) {
@@ -87,5 +97,5 @@ export async function resolveOwn(
   const [name] = system.schemes;
   const options = (parsed as Record<string, unknown>)[name] ?? own.schema().safeParse({}).data;
   if (options === undefined) throw invalid(`${key}.${name}`, `is missing, and ${system.title} needs it.`);
-  return await own.resolve(options, `${key}.${name}`, expand);
+  return await own.resolve(options, `${key}.${name}`, expand, parsed);
 }
