@@ -18,8 +18,10 @@ export function addDeclaration(core: Core, links: Map<string, StackLink>): void 
     if (link.secrets.flatMap(namesOf).some((name) => keys.includes(name))) {
       link.refuse("has a secret that is among the keys too, where any job could use it. Give keys their own secrets.");
     }
+    if (link.document.url !== undefined) continue;
     // The address is in it.
-    if (link.document.url === undefined) grantSecret(scope, link.props.secret!, handler);
+    grantSecret(scope, link.props.secret!, handler);
+    for (const key of props.kmsKeys ?? []) key.grantDecrypt(handler);
   }
 
   const declaration: Declaration = {

@@ -24,7 +24,7 @@ export class StackLink {
   constructor(scope: Construct, name: string, written: LinkProps | string) {
     this.#scope = scope;
     this.#name = name;
-    const props = (this.props = typeof written === "string" ? { url: written } : written);
+    const props = (this.props = typeof written === "string" ? { url: written } : { ...written });
     this.#requireOneAddress();
     const {
       bucket,
@@ -78,6 +78,7 @@ export class StackLink {
   #requireOneAddress(): void {
     const { url, bucket, path, database, secret, databaseName, user, engine } = this.props;
     if (!isLinkName(this.#name)) this.refuse("needs another name: a letter, then up to 63 letters, digits, _ or -.");
+    if (typeof (bucket ?? database) === "string") this.refuse("has a name where a construct belongs. Give it a url.");
     const addresses = [url, bucket, database].filter(Boolean).length;
     if (addresses > 1) this.refuse("has more than one of url, bucket and database. Keep one.");
     if (addresses === 0 && !secret) this.refuse("has no address. Add url, bucket or database.");

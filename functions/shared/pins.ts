@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FileStore } from "../../lib/contracts/file-store.ts";
 import type { Link } from "../../lib/job/job.ts";
+import { isHttpLink } from "../../lib/job/link.ts";
 
 /** Where a deployment lets its secrets and its own identity go. Only a deployment changes it. */
 export interface Pins {
@@ -32,7 +33,7 @@ export function pinsFor(link: Link, { links }: Pins): Pin[] {
 
 /** It names what is free, so that an option which is added later is pinned. */
 function pinned(link: Link): unknown {
-  const { protocol, username, host } = new URL(link.url);
-  const free = { name: undefined, connections: undefined, parameters: undefined, region: undefined };
-  return JSON.parse(JSON.stringify({ ...link, ...free, url: [protocol, username, host] }));
+  const free = { name: undefined, connections: undefined, region: undefined };
+  // An HTTP link's parameters may hold macros.
+  return JSON.parse(JSON.stringify({ ...link, ...free, ...(isHttpLink(link) && { parameters: undefined }) }));
 }

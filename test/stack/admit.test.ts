@@ -42,7 +42,7 @@ async function admitLink(options: object | string): Promise<void> {
 describe("a link", () => {
   it.each([
     ...Object.values(links),
-    { ...links.shop, url: "postgresql://app@DB.internal/other" },
+    { ...links.shop, url: "postgresql://app@DB.internal/shop" },
     { url: "s3://exports/deeper/", region: "eu-west-1" },
     { ...links.feed, url: "https://feed.example.com/a.csv", parameters: { day: "1" } },
     { url: "https://example.com/public.csv" },
@@ -56,6 +56,7 @@ describe("a link", () => {
     ["a host that begins alike", { ...links.shop, url: "postgres://app@db.internal.example/shop" }],
     ["another port", { ...links.shop, url: "postgres://app@db.internal:6432/shop" }],
     ["another user", { ...links.shop, url: "postgres://root@db.internal/shop" }],
+    ["another database", { ...links.shop, url: "postgres://app@db.internal/other" }],
     ["another protocol", { ...links.shop, url: "ftp://app@db.internal/shop" }],
     ["weaker TLS", { ...links.shop, tls: "unverified" }],
     ["weaker TLS in the URL", { ...links.shop, url: `${links.shop.url}?sslmode=disable` }],
@@ -127,6 +128,15 @@ describe("a job", () => {
     ["look-up", { lookups: { a: { link: stray, key: "k", value: "v" } } }],
     ["copy of dirty rows", { dirty: { limit: 1, link: { ...stray, url: "ftp://elsewhere.example/" } } }],
     ["list of files", { source: { link: "exports", path: "in/", list: { link: stray } } }],
+    [
+      "stage",
+      {
+        destination: {
+          link: "hive://hive.example/",
+          stage: { link: { url: "webhdfs://elsewhere.example/", token: { secret: "shop" } } },
+        },
+      },
+    ],
     ["shard", { source: { link: "shop", table: "t", shards: { links: ["postgres://elsewhere.example/shop"] } } }],
   ])("does not take a secret to the host of its %s", async (_, job) => {
     await expect(admitJob(job)).rejects.toThrow("uses the secret shop");

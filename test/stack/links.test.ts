@@ -117,6 +117,7 @@ describe("synthesis", () => {
     ["links.shop: link has a secret written out", () => ({ links: { shop: "postgres://app:hunter2@db/shop" } })],
     ["links.shop: link.tls must be", () => ({ links: { shop: { ...shop, tls: "on" as never } } })],
     ["links.shop has no address", () => ({ links: { shop: { readOnly: true } } })],
+    ["has a name where a construct belongs", () => ({ links: { out: { bucket: "out" as never } } })],
     ["links.a.b needs another name", () => ({ links: { "a.b": shop } })],
     ["Add resourceId", () => ({ links: { shop: { url: "postgres://app@db/shop", auth: "iam" } } })],
     ["may stand for any name", () => ({ links: { shop: { ...shop, secret: "*" } } })],
