@@ -39,7 +39,12 @@ export async function importFile({ backend, flags }: Context<{ replace?: boolean
     replace: flags.replace,
   };
   const imported = await wholeImport(backend.operations, request);
-  const words = { saved: "saved", exists: "left alone, since the name is taken", invalid: "not saved" };
+  const words = {
+    saved: "saved",
+    drafted: "saved as a draft, to be submitted",
+    exists: "left alone, since the name is taken",
+    invalid: "not saved",
+  };
   const describe = ({ kind, name, outcome, notes }: Imported): string =>
     [`${kind} ${name}: ${words[outcome]}`, ...notes].join("\n  ");
   print(flags, imported, () => imported.map(describe).join("\n") || "The file holds no jobs or links.");

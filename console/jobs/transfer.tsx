@@ -22,11 +22,16 @@ async function contentOf(file: File): Promise<unknown> {
   }
 }
 
-const OUTCOMES = { saved: "saved", exists: "left alone, since its name is taken", invalid: "not imported" };
+const OUTCOMES = {
+  saved: "saved",
+  drafted: "saved as a draft",
+  exists: "left alone, since its name is taken",
+  invalid: "not imported",
+};
 
 function Outcomes({ imported }: { imported: Imported[] }): ReactNode {
   const remarkable = imported.filter(({ outcome, notes }) => outcome !== "saved" || notes.length > 0);
-  const saved = imported.filter(({ outcome }) => outcome === "saved").length;
+  const saved = imported.filter(({ outcome }) => outcome === "saved" || outcome === "drafted").length;
   return (
     <>
       <Notice tone={remarkable.length > 0 ? "info" : "good"}>

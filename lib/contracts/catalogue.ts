@@ -85,7 +85,7 @@ export interface Bundle {
 export interface Imported {
   kind: "job" | "link";
   name: string;
-  outcome: "saved" | "exists" | "invalid";
+  outcome: "saved" | "drafted" | "exists" | "invalid";
   /** Why it is invalid, and each setting that could not be carried. */
   notes: string[];
 }

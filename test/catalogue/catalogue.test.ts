@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { SYSTEMS } from "../../lib/job/systems/systems.ts";
 import { declare } from "../../lib/service/catalogue/declare.ts";
 import { submittedJob } from "../../lib/service/catalogue/jobs.ts";
 import { allItems } from "../../lib/service/pages.ts";
@@ -138,6 +139,18 @@ describe("links", () => {
   });
 });
 
+test.each(SYSTEMS.map((system) => [system.title, system] as const))(
+  "a check of a %s link reaches for its server",
+  async (_, system) => {
+    const url = `${system.schemes[0]}://app@127.0.0.1:${await freePort()}${system.database === "required" ? "/shop" : ""}`;
+    const needed = { dli: { dli: { project: "p", queue: "q" } }, hbase: { password: undefined } }[system.schemes[0]];
+    const { error } = await localService().operations.checkLink({
+      document: { url, password: "${env:HOME}", ...needed },
+    });
+    expect(error).toMatch(/ECONNREFUSED|[Cc]annot (connect|reach)|[Cc]ould not connect/);
+  },
+);
+
 describe("export and import", () => {
   test("carry submitted versions, drafts as drafts, and the links that they use, and replace nothing unasked", async () => {
     const { operations } = localService();
@@ -152,11 +165,11 @@ describe("export and import", () => {
     const other = localService().operations;
     const outcomes = async (replace = false) =>
       (await other.import({ document, replace })).map(({ name, outcome }) => `${name} ${outcome}`);
-    expect(await outcomes()).toEqual(["shop saved", "a saved", "b saved"]);
+    expect(await outcomes()).toEqual(["shop saved", "a saved", "b drafted"]);
     expect(await other.job({ name: "a" })).toMatchObject({ submitted: 1, document: usingShop("one") });
     expect(await other.job({ name: "b" })).toMatchObject({ submitted: null });
     expect(await outcomes()).toEqual(["shop exists", "a exists", "b exists"]);
-    expect(await outcomes(true)).toEqual(["shop saved", "a saved", "b saved"]);
+    expect(await outcomes(true)).toEqual(["shop saved", "a saved", "b drafted"]);
   });
 
   test("an invalid job does not keep the others out", async () => {

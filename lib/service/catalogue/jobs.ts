@@ -3,6 +3,7 @@ import type { SavedJob, Version } from "../../contracts/catalogue.ts";
 import { FerrylineError, NotFoundError } from "../../contracts/errors.ts";
 import type { DestinationOptions, SourceOptions } from "../../job/job.ts";
 import { invalid } from "../../job/mistakes.ts";
+import { parseLink } from "../../job/parse.ts";
 import { resolveJob } from "../../job/resolve.ts";
 import { MAX_NAME_LENGTH, type JobFile } from "../../job/schema.ts";
 import { Catalogue, type JobFacts, type Revision } from "../../store/catalogue.ts";
@@ -25,11 +26,17 @@ export function namedDocument(name: string, document: unknown): unknown {
   return { name, ...document };
 }
 
-export async function saveJob(host: Host, request: SaveRequest & Author & { draft?: boolean }): Promise<Version> {
+interface JobSave extends SaveRequest, Author {
+  draft?: boolean;
+  /** For a draft: what stands in for links that are not saved yet. Submitting it needs the real ones. */
+  standIns?: Map<string, unknown>;
+}
+
+export async function saveJob(host: Host, request: JobSave): Promise<Version> {
   const { name, note, baseFolder = "/", draft = false, declared = false } = request;
   const document = namedDocument(name, request.document);
   requireSmall("job", document);
-  const facts = await factsOf(host, name, document, baseFolder);
+  const facts = await factsOf(host, name, document, baseFolder, request.standIns);
   const catalogue = Catalogue.of(host.engine.store);
   const digest = await catalogue.keep(document);
   const saved = await catalogue.jobs.add(name, (newest, version) => {
@@ -47,16 +54,18 @@ async function factsOf(
   defaultName: string,
   document: unknown,
   baseFolder: string,
+  standIns = new Map<string, unknown>(),
 ): Promise<Omit<JobFacts, "submitted">> {
   const links = new Set<string>();
-  const savedLink = (name: string): Promise<unknown> => {
+  const savedLink = async (name: string): Promise<unknown> => {
     links.add(name);
-    return Catalogue.of(host.engine.store).link(name);
+    const standIn = standIns.get(name);
+    return standIn ? parseLink(standIn) : await Catalogue.of(host.engine.store).link(name);
   };
   const context = { defaultName, baseFolder, variables: {}, plannedAt: new Date(), savedLink, stored: true };
   const { job } = await resolveJob(document, context);
   if (BAD_NAME.test(job.group)) throw invalid("A saved job's group", NAME_RULE);
-  await host.admit?.(job);
+  if (standIns.size === 0) await host.admit?.(job);
   const written = document as JobFile;
   return {
     baseFolder,

@@ -7,8 +7,6 @@ import { isFileLink } from "../../job/link.ts";
 import { invalid } from "../../job/mistakes.ts";
 import { parseLink } from "../../job/parse.ts";
 import { isLinkName, resolveLink, type ResolvedLink } from "../../job/resolve-link.ts";
-import { resolveJob } from "../../job/resolve.ts";
-import { systemOf } from "../../job/systems/systems.ts";
 import { Catalogue, type Revision } from "../../store/catalogue.ts";
 import type { CatalogueOperations, SaveRequest } from "../operations.ts";
 import type { Host } from "../run-service.ts";
@@ -99,19 +97,6 @@ async function reachFiles({ engine }: Host, { link, base }: ResolvedLink): Promi
   }
 }
 
-/** Connectors open for a job, so this makes one that needs nothing but the link. */
-async function reachSystem({ engine }: Host, link: LinkOptions): Promise<void> {
-  const isRead = systemOf(link)!.source !== undefined;
-  const document = isRead
-    ? { source: { link, tables: ["*"] }, destination: { link: "/" } }
-    : { source: { link: "/rows.csv" }, destination: { link } };
-  const context = { defaultName: "link", baseFolder: "/", variables: {}, plannedAt: new Date(), verifies: true };
-  const { job } = await resolveJob(document, context);
-  const unused = { add: () => Promise.resolve(), entries: () => Promise.resolve([]) };
-  const end = isRead ? await engine.openSource(job) : await engine.openDestination(job, unused);
-  try {
-    await ("reach" in end ? end.reach() : (end.databases?.() ?? end.describe()));
-  } finally {
-    await end.close();
-  }
+async function reachSystem(host: Host, link: LinkOptions): Promise<void> {
+  await (await import("../inspect/browse.ts")).linkTables(host, { document: link, limit: 1 });
 }

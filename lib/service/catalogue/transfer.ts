@@ -28,6 +28,8 @@ export interface Arrival {
   name: string;
   document?: unknown;
   draft?: boolean;
+  /** Links that the job names, by which a draft is validated until they are saved. */
+  standIns?: Record<string, unknown>;
   notes: string[];
 }
 
@@ -69,7 +71,7 @@ export async function importBundle(
 ): Promise<Imported[]> {
   const catalogue = Catalogue.of(host.engine.store);
   const imported: Imported[] = [];
-  for (const { kind, name, document: content, draft, notes } of await arrivalsIn(document)) {
+  for (const { kind, name, document: content, draft, standIns = {}, notes } of await arrivalsIn(document)) {
     const report = (outcome: Imported["outcome"], ...reasons: string[]): number =>
       imported.push({ kind, name, outcome, notes: [...reasons, ...notes] });
     const request = { name, document: content, baseFolder, note: "Imported.", ifVersion: replace ? undefined : 0 };
@@ -77,8 +79,15 @@ export async function importBundle(
       if (content === undefined) report("invalid");
       else if (!replace && (await catalogue[`${kind}s`].newest(name))) report("exists");
       else {
-        await (kind === "job" ? saveJob(host, { ...request, draft }) : saveLink(host, request));
-        report("saved");
+        const missing = new Map<string, unknown>();
+        for (const link of Object.keys(standIns))
+          if (!(await catalogue.links.newest(link))) missing.set(link, standIns[link]);
+        const asked = { ...request, draft: draft || missing.size > 0, standIns: missing };
+        const saved = await (kind === "job" ? saveJob(host, asked) : saveLink(host, request));
+        report(
+          saved.draft ? "drafted" : "saved",
+          ...[...missing.keys()].map((link) => `It needs a saved link ${link}.`),
+        );
       }
     } catch (error) {
       if (!(error instanceof FerrylineError) || (error.kind !== "invalid" && error.kind !== "refused")) throw error;
@@ -89,7 +98,8 @@ export async function importBundle(
 }
 
 /** Links first, since jobs name them. */
-function arrivalsIn(document: unknown): Arrival[] | Promise<Arrival[]> {
+async function arrivalsIn(document: unknown): Promise<Arrival[]> {
+  if (!Object.hasOwn(document ?? {}, "format")) return (await import("./cdm/convert.ts")).arrivalsFromCdm(document);
   const { links, jobs, drafts } = checked(bundleSchema, document, "What is imported");
   return [
     ...Object.entries(links).map(([name, link]): Arrival => ({ kind: "link", name, document: link, notes: [] })),

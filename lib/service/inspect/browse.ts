@@ -7,13 +7,14 @@ import type { Source } from "../../contracts/source.ts";
 import { literal } from "../../job/literal.ts";
 import type { LinkOptions } from "../../job/link-schema.ts";
 import { invalid } from "../../job/mistakes.ts";
+import { systemOf } from "../../job/systems/systems.ts";
 import { Catalogue } from "../../store/catalogue.ts";
 import { storableLink } from "../catalogue/links.ts";
 import { notFound } from "../catalogue/saving.ts";
 import { DEFAULT_PAGE_SIZE, pageOf } from "../pages.ts";
 import type { Host } from "../run-service.ts";
 import type { BrowseRequest } from "./operations.ts";
-import { readingJob, withSource } from "./reading.ts";
+import { NOWHERE, readingJob, withSource } from "./reading.ts";
 
 async function linkOf({ engine }: Host, { name, document, baseFolder }: BrowseRequest): Promise<LinkOptions> {
   if ((name === undefined) === (document === undefined)) throw invalid("The request", "needs a name or a document.");
@@ -26,7 +27,9 @@ export async function linkTables(
   host: Host,
   { search = "", ...request }: BrowseRequest & { search?: string },
 ): Promise<Page<string>> {
-  const job = await readingJob(host, { source: { link: await linkOf(host, request), tables: ["*"] } });
+  const link = await linkOf(host, request);
+  const stage = systemOf(link)?.source?.stagesIn && NOWHERE;
+  const job = await readingJob(host, { source: { link, tables: ["*"], stage } });
   const names = await withSource(host, job, (source) => source.tableNames?.() ?? describedNames(source));
   const found = names.filter((name) => name.toLowerCase().includes(search.toLowerCase()));
   return pageOf(found.sort(), String, request);

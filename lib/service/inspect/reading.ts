@@ -6,7 +6,7 @@ import type { StartRequest } from "../operations.ts";
 import type { Host } from "../run-service.ts";
 
 /** A job needs a destination. This one needs no secret, and is never opened. */
-const NOWHERE = "s3://unused/";
+export const NOWHERE = "s3://unused/";
 
 /** Throws unless the job could be saved and run here. */
 export async function admitted(host: Host, { document, plannedAt, ...context }: StartRequest): Promise<Job> {
