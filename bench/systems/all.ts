@@ -1,5 +1,6 @@
 import { clickhouse } from "./clickhouse.ts";
+import { kafka } from "./kafka.ts";
 import { hive } from "./hive.ts";
 import type { BenchSystem } from "./system.ts";
 
-export const systems: BenchSystem[] = [hive, clickhouse];
+export const systems: BenchSystem[] = [hive, clickhouse, kafka];

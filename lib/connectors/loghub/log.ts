@@ -73,10 +73,12 @@ export class LogHubLog implements Log {
       if (!hasCode(error, "LogStoreNotExist")) throw error;
     });
     if (!shards) return undefined;
-    const { from, before } = this.#options;
+    const { from, before, partitions } = this.#options;
     return mapConcurrently(
       shards.map(({ shardID }) => shardID).sort((a, b) => a - b),
       async (partition) => {
+        // Of the others, it only matters that they exist.
+        if (partitions && !partitions.includes(partition)) return { partition, first: 0n, end: 0n };
         const at = async (time: number | undefined): Promise<bigint | undefined> =>
           time === undefined ? undefined : this.#place(logstore, partition, Math.max(Math.ceil(time / 1000), 0));
         const [first, end] = [

@@ -22,7 +22,13 @@ const TYPES: Record<Part, LogicalType> = {
 };
 
 export const metadataColumn = (part: Part): Column => ({ name: `__${part}__`, type: TYPES[part], nullable: true });
-export const fieldColumn = (name: string): Column => ({ name, type: TEXT, nullable: true });
+
+/** Not `text`, which would say that the value was written as a string and not as a number. A log cannot tell them apart. */
+export const fieldColumn = (name: string): Column => ({
+  name,
+  type: { kind: "native", name: "field" },
+  nullable: true,
+});
 
 /** A list of pairs where a key repeats, which an object could not hold. */
 function asJson(pairs: Pair[]): string {
