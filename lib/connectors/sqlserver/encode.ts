@@ -1,4 +1,4 @@
-// The driver's own encoders take decimals as floats and times as dates, so those values are given to it as bytes.
+// The driver's own encoders take decimals as floats and times as dates, and lose the sign of a zero. So those go as bytes.
 import iconv from "iconv-lite";
 import tedious from "tedious";
 import type { Column } from "../../contracts/schema.ts";
@@ -52,7 +52,7 @@ export function bulkColumn(column: Column, codePage?: string): BulkColumn {
       if (type.bits === 64) return as(TYPES.BigInt, BigInt);
       return as(type.bits === 32 ? TYPES.Int : type.bits === 16 ? TYPES.SmallInt : TYPES.TinyInt, Number);
     case "float":
-      return as(type.bits === 32 ? TYPES.Real : TYPES.Float, (text) => floatOf(text, type.bits));
+      return as(asBytes(type.bits === 32 ? TYPES.Real : TYPES.Float), (text) => floatBytes(text, type.bits));
     case "decimal": {
       const { precision, scale } = type as Required<typeof type>;
       if (base === "money") return as(asBytes(TYPES.Money), (text) => moneyBytes(text, 64));
@@ -102,12 +102,13 @@ function textEncoder(size: number, codePage: string | undefined): Encoder<string
   };
 }
 
-function floatOf(text: string, bits: 32 | 64): number | Misfit {
+function floatBytes(text: string, bits: 32 | 64): Buffer | Misfit {
   const number = parseNumber(text);
   if (!number) return NOT_FINITE;
   const value = nearestFloat(number, bits);
   const smallest = bits === 32 ? 2 ** -126 : 2 ** -1022;
-  return value !== 0 && Math.abs(value) < smallest ? OUT_OF_RANGE : value;
+  if (value !== 0 && Math.abs(value) < smallest) return OUT_OF_RANGE;
+  return Buffer.from((bits === 32 ? Float32Array : Float64Array).of(value).buffer);
 }
 
 function scaled(text: string, precision: number, scale: number): bigint | Misfit {
