@@ -5,6 +5,7 @@ import type { ParsedField } from "./mapping-schema.ts";
 import { invalid } from "./mistakes.ts";
 import { resolveConverter } from "./resolve-converter.ts";
 import type { ParsedJob } from "./schema.ts";
+import { isTaken, systemOf } from "./systems/systems.ts";
 
 const INPUTS = ["from", "value", "sql", "origin"] as const;
 
@@ -82,6 +83,9 @@ async function resolveInput(
   if (from !== undefined) return { from };
   if (sql !== undefined) {
     if (readsFiles) throw invalid(`${key}.sql`, "needs a database as the source. Use value, or an expression.");
+    const system = systemOf(source)!;
+    if (!isTaken(system, "source", "where"))
+      throw invalid(`${key}.sql`, `means nothing for ${system.title}. Use value, or an expression.`);
     return { sql: await expand.sql(`${key}.sql`, sql) };
   }
   if (origin !== undefined) {

@@ -68,3 +68,9 @@ export function allOf(...queries: (JsonObject | undefined)[]): JsonObject {
 export async function countOf(client: SearchClient, name: string, query = allOf()): Promise<number> {
   return (await client.json<{ count: number }>("POST", `${pathOf(name)}/_count`, { query })).count;
 }
+
+/** False too for a user who may use pipelines, and not look at them. */
+export async function lacksPipeline(client: SearchClient, name: string): Promise<boolean> {
+  const asking = client.send("GET", `/_ingest/pipeline${pathOf(name)}`).catch(unless(403));
+  return (await asking.then(() => false, unless(404))) ?? true;
+}

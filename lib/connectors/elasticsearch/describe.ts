@@ -11,6 +11,7 @@ import { headOf, hitsIn, type Hits, type Shaping } from "./hits.ts";
 import type { Flavour } from "./views.ts";
 
 export const FAMILY = "elasticsearch";
+export const MOST_ID_BYTES = 512;
 const SAMPLED_DOCUMENTS = 200;
 const META = ["_id", "_routing", "_index"];
 
@@ -34,11 +35,14 @@ export interface Request extends Shaping {
   query?: JsonObject;
 }
 
+function metadataColumn(name: string): Column {
+  const type = { kind: "text" as const, ...(name === "_id" && { maxChars: MOST_ID_BYTES }) };
+  return { name, type, nullable: name === "_routing" };
+}
+
 /** A mapping does not say which fields hold arrays, or how dates are written, so the values decide, as in a JSON file. */
 export function columnsOf(hits: Pick<Hits, "batch" | "columns">): Column[] {
-  return profiled(AS_JSON, hits).map((column) =>
-    META.includes(column.name) ? { name: column.name, type: { kind: "text" }, nullable: true } : column,
-  );
+  return profiled(AS_JSON, hits).map((column) => (META.includes(column.name) ? metadataColumn(column.name) : column));
 }
 
 export async function describeIndex(client: SearchClient, request: Request): Promise<SearchTable> {

@@ -16,8 +16,8 @@ import { searchWriting } from "../../job/systems/elasticsearch.ts";
 import { valuesOf } from "../../job/systems/system.ts";
 import { missing } from "../documents/names.ts";
 import { inSteps } from "../documents/overlap.ts";
-import { refresh } from "./catalogue.ts";
-import { pathOf, unless, type SearchClient } from "./client.ts";
+import { lacksPipeline, refresh } from "./catalogue.ts";
+import { unless, type SearchClient } from "./client.ts";
 import { designTargets, type SearchTarget } from "./design.ts";
 import { explainLoad } from "./explain.ts";
 import { firstVersion, Ledger, type Output, type Reservation } from "./ledger.ts";
@@ -42,11 +42,8 @@ export class SearchDestination implements Destination {
 
   async design(tables: Table[]): Promise<SearchTarget[]> {
     const { pipeline } = valuesOf(searchWriting, this.#job.destination);
-    if (pipeline !== undefined) {
-      const found = await this.#client
-        .send("GET", `/_ingest/pipeline${pathOf(pipeline)}`)
-        .catch((error: unknown) => unless(403, 404)(error) ?? error);
-      if ((found as { status?: number }).status === 404) throw missing("pipeline", pipeline, this.#client.link.url);
+    if (pipeline !== undefined && (await lacksPipeline(this.#client, pipeline))) {
+      throw missing("pipeline", pipeline, this.#client.link.url);
     }
     return designTargets(this.#client, this.#job, tables, (await this.#ledger.all("prepared")).length > 0);
   }

@@ -6,11 +6,9 @@ import { LineEncoder } from "../../formats/json/encode.ts";
 import { rejectOf, sliceBatch } from "../../rows/batch.ts";
 import { realigned } from "../../rows/realign.ts";
 import type { SuffixOf } from "./dated.ts";
+import { MOST_ID_BYTES } from "./describe.ts";
 import type { SearchTarget } from "./design.ts";
 import { respelt } from "./spellings.ts";
-
-/** A longer id, or an empty one, would fail the whole request. */
-const MOST_ID_BYTES = 512;
 
 export interface Document {
   index: string;

@@ -28,7 +28,8 @@ export async function removeAttempt(
   { attempt, from, to }: Reservation,
 ): Promise<void> {
   const indexes = patternOf(target);
-  await refresh(client, indexes);
+  // This one is not optional: the query would miss what was written last.
+  await client.send("POST", `${pathOf(indexes)}/_refresh`);
   for (let first = from; first < to; first += PAGE_SIZE) {
     const values = Array.from({ length: Math.min(PAGE_SIZE, to - first) }, (_, place) =>
       keylessId(attempt, first + place),

@@ -48,10 +48,13 @@ export function findCommand(
   return { find: name, filter: { $and: [driverValue(asElement(sink.drain())), ...more] }, projection };
 }
 
+function columnIn({ collection, spelling }: Detail, name: string, sorts: number): Column {
+  return { ...columnOf(name, sorts, spelling.exact), nullable: name !== "_id" || collection.type !== "collection" };
+}
+
 export function columnsSeen(decoder: Decoder, { name, detail }: Pick<MongoTable, "name" | "detail">): Column[] {
   const fields = decoder.seen.filter((field) => field.name !== "_id" || !detail.hidesId);
-  if (fields.length <= MOST_FIELDS)
-    return fields.map((field) => columnOf(field.name, field.sorts, detail.spelling.exact));
+  if (fields.length <= MOST_FIELDS) return fields.map((field) => columnIn(detail, field.name, field.sorts));
   throw new FerrylineError(
     "refused",
     `The documents of ${name} have more than ${MOST_FIELDS} different fields. Choose some with source.mongodb.projection.`,
@@ -77,7 +80,7 @@ export async function describeCollection(session: MongoSession, job: Job, name: 
   };
 
   const sampled = await sampleColumns(session, name, detail);
-  const columns = sampled.length > 0 || hidesId ? sampled : [columnOf("_id", 0, exact)];
+  const columns = sampled.length > 0 || hidesId ? sampled : [columnIn(detail, "_id", 0)];
   const isKeyed = hasIds && !hidesId;
   const mixed = columns.filter(({ type, native, onlyNulls }) => type.kind === "text" && !native && !onlyNulls);
   return {
@@ -98,10 +101,14 @@ export async function describeCollection(session: MongoSession, job: Job, name: 
 
 /** Fields tend to be added over time, so the last documents are looked at as well as the first. */
 async function sampleColumns(session: MongoSession, name: string, detail: Detail): Promise<Column[]> {
-  const sample = (of: Detail, more: Document = {}): Promise<Buffer[]> =>
-    session.all({ ...findCommand({ name, detail: of }), limit: SAMPLED_DOCUMENTS, singleBatch: true, ...more });
+  // One page, which the server keeps within 16 MB.
+  const sample = async (of: Detail, more: Document = {}): Promise<Buffer[]> => {
+    const find = { ...findCommand({ name, detail: of }), limit: SAMPLED_DOCUMENTS, ...more };
+    for await (const page of session.pages(find)) return page;
+    return [];
+  };
   let documents = await sample(detail);
-  if (documents.length === SAMPLED_DOCUMENTS && detail.collection.type === "collection") {
+  if (documents.length > 0 && detail.collection.count > documents.length && detail.collection.type === "collection") {
     documents.push(...(await sample(detail, { sort: { _id: -1 } })));
   }
   // A filter that matches nothing today should still make the usual table.

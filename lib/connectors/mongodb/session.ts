@@ -84,7 +84,7 @@ export class MongoSession {
     for (let first = 0, next = 0; first < documents.length; first = next) {
       const sequence = new DocumentSequence(field);
       for (let bytes = 0; next < documents.length && bytes < MOST_WRITE_BYTES && next - first < MOST_WRITES;) {
-        bytes = sequence.push(sequence, documents[next++]!);
+        bytes = sequence.push({}, documents[next++]!);
       }
       const concern = durable && { writeConcern: { w: "majority" } };
       const answer = await this.command({ [kind]: collection, [field]: sequence, ordered: false, ...concern });

@@ -30,7 +30,10 @@ export async function profiledTables(turn: Turn, deadline: Deadline): Promise<Ta
     input: null,
   }));
   return pass.tables.map((table, index) => {
-    const found = receipts.filter((receipt) => receipt.table === index).map(({ output }) => output);
+    // A slice with no rows says nothing of which columns may be NULL.
+    const found = receipts
+      .filter((receipt) => receipt.table === index && receipt.output.length > 0)
+      .map(({ output }) => output);
     return {
       ...table,
       columns: asWhole(found.reduce((columns, own) => unite(columns, own, table.name), table.columns)),

@@ -1,4 +1,5 @@
 // The columns that documents show.
+import { isDeepStrictEqual } from "node:util";
 import type { Column, LogicalType } from "../../../contracts/schema.ts";
 import { unite } from "../../../inference/unite.ts";
 import { Type, UUID_SUBTYPE } from "./elements.ts";
@@ -48,7 +49,5 @@ export function columnOf(name: string, sorts: number, exact: boolean): Column {
 export function holds(column: Column, sorts: number): boolean {
   const exact = column.observed?.exact ?? false;
   const [united] = unite([column], [columnOf(column.name, sorts, exact)], column.name);
-  if (JSON.stringify(united!.type) !== JSON.stringify(column.type)) return false;
-  // A column that had only nulls was made text, which a string leaves it.
-  return !exact || !column.onlyNulls || united!.native === undefined || united!.native.declaration === "string";
+  return isDeepStrictEqual(united!.type, column.type);
 }
