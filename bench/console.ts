@@ -10,6 +10,7 @@ import { ferryline } from "./shell.ts";
 export const CONSOLE = { name: "Console" };
 
 const JOBS = 1000;
+const GROUPS = 20;
 const SPLITS = 10_000;
 const ROWS_PER_SPLIT = 16;
 const ROW_BYTES = 64;
@@ -37,7 +38,7 @@ async function prepare(folder: string, target: Database): Promise<void> {
   await writeFile(join(folder, "small.csv"), "id\n1\n");
   const small = Array.from({ length: JOBS - 1 }, (_, n) => ({
     name: `job-${String(n).padStart(4, "0")}`,
-    group: "small",
+    group: `group-${n % GROUPS}`,
     source: { link: "./small.csv" },
     destination: { link: `./out/${n}.jsonl` },
   }));
@@ -53,7 +54,7 @@ async function prepare(folder: string, target: Database): Promise<void> {
   };
   await writeFile(join(folder, "jobs.json"), JSON.stringify({ format: 1, jobs: [big, ...small] }));
   await ferryline(["job", "import", "jobs.json"], folder);
-  await ferryline(["group", "run", "small"], folder);
+  for (let group = 0; group < GROUPS; group++) await ferryline(["group", "start", `group-${group}`], folder);
 }
 
 async function browse(page: Page, url: string): Promise<void> {

@@ -6,11 +6,11 @@ const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 const listeners = new Set<() => void>();
 
 function current(): Theme {
-  return (localStorage.getItem("theme") as Theme | null) ?? (systemIsDark.matches ? "dark" : "light");
+  return document.documentElement.dataset.theme as Theme;
 }
 
 function apply(): void {
-  document.documentElement.dataset.theme = current();
+  document.documentElement.dataset.theme = localStorage.getItem("theme") ?? (systemIsDark.matches ? "dark" : "light");
   for (const listener of listeners) listener();
 }
 

@@ -64,11 +64,16 @@ export class Driver {
     for (const ref of slotsIn(answer)) {
       const key = `${ref.runId} ${ref.slot}`;
       if (this.#underWay.has(key)) continue;
-      const live: Live = { readings: [], notice: inTurns ? "The jobs of a group run one after another." : undefined };
+      const live: Live = {
+        isDriven: true,
+        readings: [],
+        notice: inTurns ? "The jobs of a group run one after another." : undefined,
+      };
       this.#live.set(ref.runId, live);
       const ended = (inTurns ? this.#lastTurn : Promise.resolve())
         .then(() => this.#drive(ref, live))
         .finally(() => {
+          live.isDriven = false;
           this.#underWay.delete(key);
           this.#forgetOldRuns();
         });

@@ -23,7 +23,10 @@ function optionsOf(role: RoleName, family: Family): string[] {
 }
 
 function systemKind(system: System): LinkKind {
-  const taken = (role: RoleName): string[] => optionsOf(role, "database").filter((name) => isTaken(system, role, name));
+  const taken = (role: RoleName): string[] =>
+    optionsOf(role, "database").filter((name) =>
+      name === "stage" ? system[role]?.stagesIn : isTaken(system, role, name),
+    );
   return {
     title: system.title,
     schemes: system.schemes,

@@ -39,6 +39,8 @@ export type Reading = [time: number, rows: number, bytes: number];
 
 /** What only the process that drives a run knows: how far its workers are between their commits. */
 export interface Live {
+  /** False once the slot has ended. */
+  isDriven: boolean;
   progress?: Progress;
   readings: Reading[];
   /** What the run last said, until it moves on. */

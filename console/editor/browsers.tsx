@@ -1,7 +1,7 @@
 import { ChevronRight, File, Folder, FolderOpen, Table2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import type { FolderItem } from "../../lib/contracts/inspection.ts";
-import { literal } from "../../lib/job/literal.ts";
+import { literal, patternFor } from "../../lib/job/literal.ts";
 import type { BrowseRequest } from "../../lib/service/inspect/operations.ts";
 import { size } from "../format.ts";
 import { asText } from "../forms/schema.ts";
@@ -24,13 +24,14 @@ interface TablesProps {
 export function TableBrowser({ place, many, chosen, onChoose }: TablesProps): ReactNode {
   const [search, setSearch] = useState("");
   const tables = useList("linkTables", { ...useSettled(place), limit: PAGE, search: useSettled(search) || undefined });
+  const written = many ? patternFor : literal;
   const cell = (name: string): ReactNode => (
     <label className="row">
       <input
         type={many ? "checkbox" : "radio"}
         name="table"
-        checked={chosen.includes(literal(name))}
-        onChange={({ target }) => onChoose(literal(name), target.checked)}
+        checked={chosen.includes(written(name))}
+        onChange={({ target }) => onChoose(written(name), target.checked)}
       />
       <span className="value">{name}</span>
     </label>

@@ -8,14 +8,14 @@ import { Value } from "../ui/bits.tsx";
 import { Button } from "../ui/button.tsx";
 import { Remarks } from "../ui/remarks.tsx";
 import { Loading, Notice, Problem, type Tone } from "../ui/states.tsx";
-import { requestFor, type StepProps } from "./step.ts";
+import { requestFor, risksOf, type StepProps } from "./step.ts";
 
 const TONES: Record<Finding["status"], Tone> = { ok: "good", unproven: "info", warning: "warning", blocked: "bad" };
 
 function TableDetails({ table: { columns, sample } }: { table: CheckedTable }): ReactNode {
   const names = Object.keys(sample?.rows[0] ?? {});
-  const risks = columns.flatMap(({ from, narrowings, changes = [] }) =>
-    [...narrowings, ...changes].map((text): [Tone, string] => ["warning", `${from}: ${text}`]),
+  const risks = columns.flatMap((column) =>
+    risksOf(column).map((text): [Tone, string] => ["warning", `${column.to ?? column.from}. ${text}`]),
   );
   const rejects = (sample?.rejects ?? []).map(({ column, line, reason }): [Tone, string] => [
     "bad",

@@ -1,7 +1,8 @@
 import { useState } from "react";
 import { parseDocument, stringify } from "yaml";
+import type { SavedJob } from "../../lib/contracts/catalogue.ts";
 import { keepWrittenDigits } from "../../lib/job/written-digits.ts";
-import { isOptions, withOptions, type Options } from "../forms/schema.ts";
+import { asOptions, isOptions, withOptions, type Options } from "../forms/schema.ts";
 
 /** A job while it is edited, both as the forms and as the YAML have it. */
 export interface Draft {
@@ -9,9 +10,13 @@ export interface Draft {
   text: string;
   /** Why the text cannot be read. The document is then that of the last text that could. */
   syntaxError?: string;
-  /** The saved version that the edits began from, and its text; 0 for a new job. */
-  base: { version: number; text: string };
+  /** By column: the entries that it had in `mapping.fields` when it was removed, so that its mask comes back with it. */
+  removedEntries: Map<unknown, Options[]>;
+  /** The saved job that the edits began from. A new one has no name, and version 0. */
+  base: { name?: string; version: number; text: string };
 }
+
+type Saved = Pick<SavedJob, "name" | "version" | "document">;
 
 export interface Editing {
   draft: Draft;
@@ -20,7 +25,7 @@ export interface Editing {
   change: (options: Options) => void;
   type: (text: string) => void;
   /** Drops the edits, and goes on from this version. */
-  reset: (document: Options, version: number) => void;
+  reset: (saved?: Saved) => void;
 }
 
 const FIRST = ["name", "group", "links", "source", "destination", "mapping"];
@@ -33,9 +38,10 @@ function textOf(document: Options): string {
   return Object.keys(document).length === 0 ? "" : stringify(document, { lineWidth: 0, aliasDuplicateObjects: false });
 }
 
-function pristine(document: Options, version: number): Draft {
+function pristine({ name, version = 0, ...saved }: Partial<Saved> = {}): Draft {
+  const document = asOptions(saved.document);
   const text = textOf(document);
-  return { document, text, base: { version, text } };
+  return { document, text, removedEntries: new Map(), base: { name, version, text } };
 }
 
 function read(text: string): Pick<Draft, "document"> | Pick<Draft, "syntaxError"> {
@@ -54,9 +60,9 @@ function read(text: string): Pick<Draft, "document"> | Pick<Draft, "syntaxError"
   }
 }
 
-/** `name` is undefined for a new job. */
-export function useDraft(name: string | undefined, saved: Options, version: number): Editing {
-  const [draft, setDraft] = useState(() => unsaved.get(name) ?? pristine(saved, version));
+export function useDraft(saved: Saved | undefined): Editing {
+  const name = saved?.name;
+  const [draft, setDraft] = useState(() => unsaved.get(name) ?? pristine(saved));
   const keep = (next: Draft): void => {
     if (next.text === next.base.text) unsaved.delete(name);
     else unsaved.set(name, next);
@@ -68,9 +74,9 @@ export function useDraft(name: string | undefined, saved: Options, version: numb
     change(options) {
       const places = Object.fromEntries(FIRST.map((key) => [key, undefined]));
       const document = withOptions({ ...places, ...draft.document }, options);
-      keep({ document, text: textOf(document), base: draft.base });
+      keep({ ...draft, document, text: textOf(document), syntaxError: undefined });
     },
-    type: (text) => keep({ document: draft.document, base: draft.base, text, ...read(text) }),
-    reset: (document, version) => keep(pristine(document, version)),
+    type: (text) => keep({ ...draft, syntaxError: undefined, text, ...read(text) }),
+    reset: (next) => keep(pristine(next)),
   };
 }

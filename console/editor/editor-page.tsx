@@ -2,12 +2,13 @@ import { ArrowRight, Play } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import type { SavedJob } from "../../lib/contracts/catalogue.ts";
 import { OptionsForm } from "../forms/options-form.tsx";
-import { asOptions, asText } from "../forms/schema.ts";
+import { asText } from "../forms/schema.ts";
 import { useAction, useCall, useSetup } from "../queries.ts";
 import { go, href } from "../route.ts";
 import { call } from "../server.ts";
 import { Heading } from "../ui/bits.tsx";
 import { Button } from "../ui/button.tsx";
+import { Confirm } from "../ui/dialog.tsx";
 import { Awaiting, Notice, Problem } from "../ui/states.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { CheckStep } from "./check-step.tsx";
@@ -45,19 +46,20 @@ type Saving = "draft" | "save" | "run";
 function Editor({ saved }: { saved?: SavedJob }): ReactNode {
   const setup = useSetup();
   const baseFolder = saved?.baseFolder ?? setup.baseFolder;
-  const editing = useDraft(saved?.name, asOptions(saved?.document), saved?.version ?? 0);
+  const editing = useDraft(saved);
   const { draft, isChanged, change, reset } = editing;
-  const { document } = draft;
+  const { document, base, removedEntries } = draft;
   const [step, setStep] = useState<string>();
-  const name = asText(document.name) || (saved?.name ?? "");
+  const name = asText(document.name) || (base.name ?? "");
+  const [isDiscarding, setDiscarding] = useState(false);
   // Under another name, it is saved as a new job.
-  const isCopy = saved !== undefined && name !== saved.name;
+  const isCopy = base.name !== undefined && name !== base.name;
 
   const save = useAction(async (how: Saving) => {
     if (name === "") throw new Error("The job has no name. Give it one at the top of the page.");
-    const request = { name, document, baseFolder, draft: how === "draft", ifVersion: isCopy ? 0 : draft.base.version };
-    const isNeeded = isChanged || !saved || (saved.draft && how !== "draft");
-    if (isNeeded) reset(document, (await call("saveJob", request)).version);
+    const request = { name, document, baseFolder, draft: how === "draft", ifVersion: isCopy ? 0 : base.version };
+    const isNeeded = isChanged || (saved?.draft && how !== "draft");
+    if (isNeeded) reset({ ...(await call("saveJob", request)), document });
     if (how !== "run") return go("job", { name });
     go("run", { id: (await call("startJob", { name })).runId });
   });
@@ -71,7 +73,7 @@ function Editor({ saved }: { saved?: SavedJob }): ReactNode {
     const next = STEPS[index + 1]?.[0];
     const content = (
       <div className="step stack" inert={draft.syntaxError !== undefined}>
-        <Step document={document} change={change} baseFolder={baseFolder} />
+        <Step document={document} change={change} baseFolder={baseFolder} removedEntries={removedEntries} />
         {next && (
           <div className="row end">
             <Button icon={ArrowRight} onClick={() => setStep(next)}>
@@ -90,6 +92,7 @@ function Editor({ saved }: { saved?: SavedJob }): ReactNode {
         aria-label="Job name"
         placeholder="Job name"
         autoComplete="off"
+        disabled={draft.syntaxError !== undefined}
         value={asText(document.name)}
         onChange={({ target }) => change({ name: target.value || undefined })}
       />
@@ -101,7 +104,7 @@ function Editor({ saved }: { saved?: SavedJob }): ReactNode {
       <main className="page fill">
         <Heading title={saved ? "Edit job" : "New job"} detail={detail}>
           {isChanged && (
-            <Button look="quiet" onClick={() => (save.reset(), reset(asOptions(saved?.document), saved?.version ?? 0))}>
+            <Button look="quiet" onClick={() => setDiscarding(true)}>
               Discard
             </Button>
           )}
@@ -116,7 +119,7 @@ function Editor({ saved }: { saved?: SavedJob }): ReactNode {
             The stack declares this job, so only a deployment changes it. Give it another name to save a copy.
           </Notice>
         )}
-        {saved && saved.version > draft.base.version && !save.isPending && (
+        {saved && saved.name === base.name && saved.version > base.version && !save.isPending && (
           <Notice tone="warning">
             <a href={href("job", { name: saved.name })}>Version {saved.version}</a> was saved after these edits began.
             Discard them, or save them under another name.
@@ -126,6 +129,16 @@ function Editor({ saved }: { saved?: SavedJob }): ReactNode {
         <Tabs label="Steps" className="steps fill" tabs={tabs} chosen={step} onChoose={setStep} />
       </main>
       <YamlPane editing={editing} baseFolder={baseFolder} />
+      {isDiscarding && (
+        <Confirm
+          title="Discard these edits?"
+          verb="Discard edits"
+          work={() => (save.reset(), reset(saved))}
+          onClose={() => setDiscarding(false)}
+        >
+          {saved ? `The editor goes back to version ${saved.version}.` : "The editor is emptied."}
+        </Confirm>
+      )}
     </div>
   );
 }

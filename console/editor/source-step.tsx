@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from "react";
-import { asList, unlessEmpty, type Options } from "../forms/schema.ts";
+import { OptionsForm } from "../forms/options-form.tsx";
+import { asList, propertiesOf, unlessEmpty, type Options } from "../forms/schema.ts";
 import { FolderBrowser, TableBrowser } from "./browsers.tsx";
 import { EndOption, LinkPicker, OtherOptions, useEnd, type End } from "./end.tsx";
 import type { StepProps } from "./step.ts";
@@ -42,13 +43,7 @@ function Tables({ end }: { end: End }): ReactNode {
     });
   };
   // Emptying the scope's only option must not switch to another scope.
-  const staying = {
-    ...end,
-    set: (changes: Options) => (
-      setPicked(scope),
-      set(scope === "shards" ? { ...changes, shards: ("shards" in changes ? changes : options).shards ?? {} } : changes)
-    ),
-  };
+  const staying = { ...end, set: (changes: Options) => (setPicked(scope), set(changes)) };
   return (
     <>
       <div className="segments" role="radiogroup" aria-label="What to read">
@@ -68,7 +63,15 @@ function Tables({ end }: { end: End }): ReactNode {
           <EndOption end={staying} name="table" />
         </div>
       )}
-      {scope === "shards" && <EndOption end={staying} name="shards" />}
+      {scope === "shards" && (
+        <section className="card">
+          <OptionsForm
+            schema={propertiesOf(end.schema).shards!}
+            value={options.shards}
+            onChange={(shards = {}) => set({ shards })}
+          />
+        </section>
+      )}
       <OtherOptions end={end} besides={SCOPE_NAMES} />
     </>
   );

@@ -29,7 +29,9 @@ export function Control(props: ControlProps): ReactNode {
   const choices = forms.flatMap(choicesOf);
   const shapes = [...new Set(forms.flatMap((form) => shapeOf(form) ?? []))];
   // An empty value does not show which way was chosen.
-  const [picked, setPicked] = useState(choices.length > 0 ? undefined : shapes[0]);
+  const [picked, setPicked] = useState(
+    choices.length === 0 ? shapes[0] : shapes.find((each) => each === "text" && !("default" in schema)),
+  );
 
   const isChoice = choices.includes(value);
   const shape = value === undefined ? picked : isChoice ? undefined : shapes.find((each) => fits(value, each));

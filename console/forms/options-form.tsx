@@ -81,7 +81,10 @@ interface Props {
 }
 
 export function OptionsForm({ schema, value, onChange, shows = () => true }: Props): ReactNode {
-  const options = Object.entries(propertiesOf(schema)).filter(([name]) => shows(name));
+  const options = Object.entries(propertiesOf(schema))
+    .filter(([name]) => shows(name))
+    // Lists take more room, so they follow the plain options.
+    .sort(([, a], [, b]) => Number(a.type === "array") - Number(b.type === "array"));
   const propsOf = (name: string, option: Schema): ControlProps => ({
     schema: option,
     name: titleOf(name),

@@ -2,7 +2,7 @@ import { Download, Pencil, Play, Plus, RotateCw, SearchX, Square, Upload, Workfl
 import { useState, type ReactNode } from "react";
 import type { JobSummary } from "../../lib/contracts/catalogue.ts";
 import { count, isUnderWay, movedBy, several } from "../format.ts";
-import { useAction, useList, useSettled, useWhole } from "../queries.ts";
+import { useAction, useList, useSettled, useSetup, useWhole } from "../queries.ts";
 import { go, href } from "../route.ts";
 import { call } from "../server.ts";
 import { Heading, Search, Status, When } from "../ui/bits.tsx";
@@ -58,14 +58,15 @@ function JobActions({ job, onError }: { job: JobSummary; onError: (error: Error 
 function LastRun({ job: { lastRun } }: { job: JobSummary }): ReactNode {
   if (!lastRun) return null;
   return (
-    <a className="plain" href={href("run", { id: lastRun.runId })}>
-      <When time={lastRun.startedAt} /> <span className="muted">· {movedBy(lastRun)}</span>
+    <a className="plain" title={lastRun.error ?? undefined} href={href("run", { id: lastRun.runId })}>
+      <When time={lastRun.startedAt} /> <span className="muted">· {lastRun.error ?? movedBy(lastRun)}</span>
       {lastRun.rowsDirty > 0 && <span className="warning"> · {count(lastRun.rowsDirty)} dirty</span>}
     </a>
   );
 }
 
 export function JobsPage({ group }: { group?: string }): ReactNode {
+  const { stack } = useSetup();
   const [search, setSearch] = useState("");
   const [dialog, setDialog] = useState<"import" | "run">();
   const [error, setError] = useState<Error>();
@@ -95,9 +96,10 @@ export function JobsPage({ group }: { group?: string }): ReactNode {
     { title: "Status", width: 120, cell: ({ status }) => <Status status={status} /> },
     { title: "From", look: "muted", cell: ({ source }) => source },
     { title: "To", look: "muted", cell: ({ destination }) => destination },
-    { title: "Last run", width: 270, cell: (job) => <LastRun job={job} /> },
+    { title: "Last run", width: "21%", cell: (job) => <LastRun job={job} /> },
     {
-      title: "Next run",
+      // Only a stack keeps schedules.
+      title: stack === null ? "Next, on a stack" : "Next run",
       width: 120,
       look: "muted",
       cell: ({ nextFiring }) => nextFiring && <When time={nextFiring} />,
@@ -160,7 +162,7 @@ export function JobsPage({ group }: { group?: string }): ReactNode {
           work={() => startGroup(group!)}
           onClose={() => setDialog(undefined)}
         >
-          Every submitted job of this group starts now.
+          Every submitted job of this group runs{stack === null && ", one after another"}.
         </Confirm>
       )}
     </div>

@@ -58,7 +58,7 @@ export function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
   );
   return (
     <Dialog title="Import jobs and links" footer={footer} onSubmit={action.mutate} onClose={onClose}>
-      <Labelled title="File" help="The JSON of an export.">
+      <Labelled title="File" help="The JSON of an export, from Ferryline or from CDM.">
         {(id) => (
           <input
             id={id}

@@ -11,6 +11,7 @@ import { useSplits } from "./use-splits.ts";
 
 /** With fewer, the splits of a run that has ended tell its rates better. */
 const ENOUGH_READINGS = 10;
+const BYTE_STEPS = Array.from({ length: 50 }, (_, power) => 2 ** power);
 const NO_SPLITS: SplitReport[] = [];
 
 function Figure({ name, value, tone }: { name: string; value: string; tone?: string }): ReactNode {
@@ -29,22 +30,27 @@ export function Overview({ report, live }: { report: RunReport; live: Live | nul
   const splits = data?.splits ?? NO_SPLITS;
   const origin = Date.parse(report.startedAt);
 
-  const readings = live && live.readings.length >= (isLive ? 2 : ENOUGH_READINGS) ? live.readings : undefined;
-  const rates = useMemo(() => (readings ? ratesOfReadings(readings) : ratesOfSplits(splits)), [readings, splits]);
-  const times = useMemo(() => rates.times.map((time) => Math.max(time - origin, 0) / 1000), [rates, origin]);
   const until = isLive ? dataUpdatedAt : endedAt ? Date.parse(endedAt) : 0;
   const bars = useMemo(() => barsOf(splits, until), [splits, until]);
+  // Readings are of one slot, and another process may have resumed the run since.
+  const isDriven = isLive && live?.isDriven;
+  const coversAll =
+    !isLive &&
+    live &&
+    live.readings.length >= ENOUGH_READINGS &&
+    live.readings[0]![0] <= (bars[0]?.end ?? 0) &&
+    live.readings.at(-1)![0] >= (bars.at(-1)?.start ?? 0);
+  const readings = (isDriven && live.readings.length > 1) || coversAll ? live.readings : undefined;
+  const rates = useMemo(() => (readings ? ratesOfReadings(readings) : ratesOfSplits(splits)), [readings, splits]);
+  const times = useMemo(() => rates.times.map((time) => (time - origin) / 1000), [rates, origin]);
 
-  const progress = (isLive && live?.progress) || report;
-  const {
-    rowsRead,
-    bytesRead,
-    bytesEstimated,
-    splits: { done, total },
-  } = progress;
+  const { rowsRead, bytesRead, bytesEstimated, ...progress } = (isDriven && live.progress) || report;
+  const { done, total } = progress.splits;
   // An estimate may be too small, and publishing is still to come.
   const share =
-    status === "succeeded" ? 1 : Math.min(Math.max(bytesRead / bytesEstimated || 0, done / total || 0), 0.99);
+    status === "succeeded" || (!isLive && total > 0 && done === total)
+      ? 1
+      : Math.min(Math.max(bytesRead / bytesEstimated || 0, done / total || 0), 0.99);
   const left = isLive ? secondsLeft(rates, bytesEstimated - bytesRead) : undefined;
   const seconds = secondsOf(report);
   const hasRows = rowsRead > 0 || filesWritten + filesSkipped === 0;
@@ -77,10 +83,8 @@ export function Overview({ report, live }: { report: RunReport; live: Live | nul
       <Problem error={error} />
       {rates.times.length > 0 && (
         <div className="charts">
-          {hasRows && (
-            <RateChart title="Rows a second" times={times} rates={rates.rows} format={roughly} isLive={isLive} />
-          )}
-          <RateChart title="Bytes a second" times={times} rates={rates.bytes} format={size} isLive={isLive} />
+          {hasRows && <RateChart title="Rows a second" times={times} rates={rates.rows} format={roughly} />}
+          <RateChart title="Bytes a second" times={times} rates={rates.bytes} format={size} steps={BYTE_STEPS} />
         </div>
       )}
       {bars.length > 0 && <Timeline bars={bars} origin={origin} isLive={isLive} />}

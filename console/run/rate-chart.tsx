@@ -12,10 +12,16 @@ interface Props {
   times: number[];
   rates: number[];
   format: (rate: number) => string;
-  isLive: boolean;
+  /** The steps that the scale may have, where not decimal ones. */
+  steps?: number[];
 }
 
-export function RateChart({ title, times, rates, format, isLive }: Props): ReactNode {
+function meanOf(times: number[], rates: number[]): number {
+  const area = times.slice(1).reduce((sum, time, index) => sum + rates[index]! * (time - times[index]!), 0);
+  return area / (times.at(-1)! - times[0]!);
+}
+
+export function RateChart({ title, times, rates, format, steps }: Props): ReactNode {
   const box = useRef<HTMLDivElement>(null);
   const width = useWidth(box);
   const theme = useTheme();
@@ -41,7 +47,13 @@ export function RateChart({ title, times, rates, format, isLive }: Props): React
         scales: { x: { time: false }, y: { range: (_, __, most) => [0, most * 1.1 || 1] } },
         axes: [
           { ...axis, size: 24, space: 70, grid: { show: false }, values: (_, ticks) => ticks.map(clock) },
-          { ...axis, size: 66, grid: { stroke: colour("line"), width: 1 }, values: (_, ticks) => ticks.map(format) },
+          {
+            ...axis,
+            size: 66,
+            incrs: steps,
+            grid: { stroke: colour("line"), width: 1 },
+            values: (_, ticks) => ticks.map(format),
+          },
         ],
         series: [{}, line],
         hooks: { setCursor: [({ cursor }) => setPointed(cursor.idx)] },
@@ -51,16 +63,11 @@ export function RateChart({ title, times, rates, format, isLive }: Props): React
     );
     setPlot(made);
     return () => made.destroy();
-  }, [width, theme, format]);
+  }, [width, theme, format, steps]);
   useEffect(() => plot?.setData([times, rates]), [plot, times, rates]);
 
   const at = pointed ?? -1;
-  const [rate, when] =
-    at in rates
-      ? [rates[at]!, `at ${clock(times[at]!)}`]
-      : isLive
-        ? [rates.at(-1)!, "lately"]
-        : [Math.max(...rates), "at most"];
+  const [rate, when] = at in rates ? [rates[at]!, `at ${clock(times[at]!)}`] : [meanOf(times, rates), "on average"];
   return (
     <figure className="card">
       <figcaption className="row">

@@ -3,7 +3,7 @@ import type { Reading } from "../../cli/console/protocol.ts";
 import type { SplitReport } from "../../lib/contracts/inspection.ts";
 
 const MOST_POINTS = 120;
-const SHORTEST_STEP_MILLISECONDS = 10;
+const FEWEST_POINTS = 16;
 const RECENT_POINTS = 20;
 
 /** Each rate holds from its time until the next. Times are in milliseconds since the epoch, and rates by the second. */
@@ -43,7 +43,8 @@ export function ratesOfSplits(splits: SplitReport[]): Rates {
   if (slices.length === 0) return { times: [], rows: [], bytes: [] };
   const first = slices.reduce((least, { start }) => Math.min(least, start), Infinity);
   const last = slices.reduce((most, { end }) => Math.max(most, end), 0);
-  const points = Math.min(Math.ceil((last - first) / SHORTEST_STEP_MILLISECONDS), MOST_POINTS);
+  // A step shorter than a slice would only show the pauses between slices.
+  const points = Math.min(Math.max(slices.length >> 2, FEWEST_POINTS), MOST_POINTS);
   const step = (last - first) / points;
   const times = Array.from({ length: points }, (_, point) => first + point * step);
   const rates = { times, rows: times.map(() => 0), bytes: times.map(() => 0) };

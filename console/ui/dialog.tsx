@@ -44,11 +44,11 @@ export function Dialog({ title, wide, onClose, onSubmit, footer, children }: Pro
 
 interface ConfirmProps extends Pick<Props, "title" | "onClose" | "children"> {
   verb: string;
-  work: () => Promise<unknown>;
+  work: () => unknown;
 }
 
 export function Confirm({ verb, work, children, ...dialog }: ConfirmProps): ReactNode {
-  const action = useAction(() => work().then(dialog.onClose));
+  const action = useAction(async () => (await work(), dialog.onClose()));
   const footer = (
     <>
       <Button onClick={dialog.onClose}>Cancel</Button>

@@ -35,8 +35,9 @@ export interface MappedField {
   hidden?: "sensitive";
   /** The rules that found sensitive data in it. */
   sensitive: string[];
-  /** Each way in which a value may not fit, or is changed as the job asks. */
-  warnings: string[];
+  /** As a check tells them. */
+  narrowings: string[];
+  changes: string[];
 }
 
 /** One table's way from its source to its destination. */

@@ -2,3 +2,8 @@
 export function literal(name: string): string {
   return name.replaceAll("${", () => "$${");
 }
+
+/** An entry of a list of patterns that matches this name alone. */
+export function patternFor(name: string): string {
+  return /[*?]|^[!/]/.test(name) ? `/${name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}/` : literal(name);
+}

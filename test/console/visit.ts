@@ -23,7 +23,7 @@ export async function visit(cli: Cli, ...args: string[]): Promise<Page> {
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   page.on("request", (request) => new URL(request.url()).origin !== running.origin && faults.push(request.url()));
   onTestFinished(async ({ task }) => {
-    if (task.result?.state === "fail") await photograph(page, "failure");
+    if (task.result?.state === "fail") await photograph(page, `failure-${task.name.slice(0, 12)}`);
     const seen = [...faults];
     await page.close();
     running.process.kill("SIGKILL");

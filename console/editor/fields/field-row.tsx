@@ -5,6 +5,7 @@ import { asText, isOptions } from "../../forms/schema.ts";
 import { Button } from "../../ui/button.tsx";
 import { Remarks } from "../../ui/remarks.tsx";
 import type { Tone } from "../../ui/states.tsx";
+import { risksOf } from "../step.ts";
 import { convertersOf, type Row } from "./mapping.ts";
 import { Samples } from "./samples.tsx";
 
@@ -33,7 +34,7 @@ function remarksOf({ field }: Row, { rejects, destinationColumns }: FieldsPrevie
   const warnings = [
     ...(isStranger ? ["The destination has no such column."] : []),
     ...field.sensitive.map((rule) => `Looks like sensitive data (${rule}). Mask, hash or remove it.`),
-    ...field.warnings,
+    ...risksOf(field),
   ];
   return [
     ...warnings.map((text): [Tone, string] => ["warning", text]),

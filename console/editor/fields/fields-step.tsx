@@ -26,7 +26,6 @@ function Mapping({
   const [search, setSearch] = useState("");
   const [selected, setSelected] = useState<string[]>([]);
   const [dialog, setDialog] = useState<Row[] | "add">();
-  const removedEntries = useRef(new Map<unknown, Options[]>());
   const list = useRef<HTMLDivElement>(null);
 
   const rows = rowsOf(mapping, preview);
@@ -54,7 +53,7 @@ function Mapping({
   };
   const remove = (gone: Row[]): void => {
     for (const { column } of gone) {
-      removedEntries.current.set(
+      step.removedEntries.set(
         column?.name,
         gone.filter((row) => row.column === column).map(({ entry }) => entry),
       );
@@ -134,7 +133,7 @@ function Mapping({
               key={index}
               icon={Undo2}
               label={`Restore ${asText(name)}`}
-              onClick={() => set(restored(mapping, name, removedEntries.current.get(name)))}
+              onClick={() => set(restored(mapping, name, step.removedEntries.get(name)))}
             >
               {asText(name)}
             </Button>

@@ -55,7 +55,7 @@ export async function previewFields(host: Host, request: StartRequest): Promise<
     const checked = whole ? await checkedColumns(whole, 0, [], job.timeZone) : [];
     preview.fields = fields.map((field, index) => {
       const { to, toType, narrowings = [], changes = [] } = checked[index] ?? {};
-      return { ...field, to: to ? { name: to, type: toType! } : null, warnings: [...narrowings, ...changes] };
+      return { ...field, to: to ? { name: to, type: toType! } : null, narrowings, changes };
     });
     if (whole)
       preview.rejects = (await previewTable(setup, 0, sample, source, new Findings()).catch(note))?.rejects ?? [];

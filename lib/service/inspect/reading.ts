@@ -8,22 +8,29 @@ import type { Host } from "../run-service.ts";
 /** A job needs a destination. This one needs no secret, and is never opened. */
 export const NOWHERE = "s3://unused/";
 
-/** Throws unless the job could be saved and run here. */
-export async function admitted(host: Host, { document, plannedAt, ...context }: StartRequest): Promise<Job> {
+async function resolved({ engine }: Host, { document, plannedAt, ...context }: StartRequest): Promise<Job> {
   const { job } = await resolveJob(document, {
     ...context,
     plannedAt: new Date(plannedAt ?? Date.now()),
-    savedLink: (name) => Catalogue.of(host.engine.store).link(name),
+    savedLink: (name) => Catalogue.of(engine.store).link(name),
     stored: true,
   });
+  return job;
+}
+
+/** Throws unless the job could be saved and run here. */
+export async function admitted(host: Host, request: StartRequest): Promise<Job> {
+  const job = await resolved(host, request);
   await host.admit?.(job);
   return job;
 }
 
-/** A job that only reads, so that looking at a link passes every guard that running a job does. */
-export function readingJob(host: Host, job: object, context?: Omit<StartRequest, "document">): Promise<Job> {
-  const document = { ...job, destination: { link: NOWHERE } };
-  return admitted(host, { defaultName: "browse", baseFolder: "/", variables: {}, ...context, document });
+/** A job that only describes its source, whose link must pass the host's guard. */
+export async function readingJob(host: Host, written: object, context?: Omit<StartRequest, "document">): Promise<Job> {
+  const document = { ...written, destination: { link: NOWHERE } };
+  const job = await resolved(host, { defaultName: "browse", baseFolder: "/", variables: {}, ...context, document });
+  await host.admitLink?.(job.source.link);
+  return job;
 }
 
 export async function withSource<T>({ engine }: Host, job: Job, work: (source: Source) => Promise<T>): Promise<T> {

@@ -36,7 +36,10 @@ export function sourceColumns(job: Job, table: Table, sample: Sample, mappingFit
 }
 
 /** What the mapping makes of the first table, before any destination has a say. */
-export async function mappedFields(setup: Setup, sample: Sample): Promise<Omit<MappedField, "to" | "warnings">[]> {
+export async function mappedFields(
+  setup: Setup,
+  sample: Sample,
+): Promise<Omit<MappedField, "to" | "narrowings" | "changes">[]> {
   const { engine, job, design, lookups } = setup;
   const { hits } = await screen(setup, 0, sample);
   const mapping = chain([await mappingStage(engine, job, design, 0, lookups)]);
