@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
+import { collect } from "../files/harness.ts";
 import { Cli } from "../support/cli.ts";
 import { rowsIn } from "../support/databases.ts";
 import { failureOf, succeeds } from "../support/run-job.ts";
+import { hdfsStore } from "../support/server-stores.ts";
 import { createDatabase, tempFolder } from "../testbed/index.ts";
 import { hiveDatabase } from "./support.ts";
 
@@ -39,6 +41,13 @@ export function describeLoading() {
         expect(await hive.leftovers()).toEqual([]);
       },
     );
+
+    test("stages on HDFS", async () => {
+      const [{ hive, job }, { link, store }] = [await begin(), await hdfsStore()];
+      await succeeds(job("('a', 1)", { stage: { link, seenAs: link.url.replace(/\/\/.*@/, "//") } }));
+      expect(await hive.rows("t")).toEqual([["a", "1"]]);
+      expect(await collect(store.list(""))).toEqual([]);
+    });
 
     test("refuses what it cannot do, and changes nothing", async () => {
       const { hive, job } = await begin();

@@ -1,4 +1,6 @@
-import { describe, expect, test } from "vitest";
+import { readdirSync, rmSync } from "node:fs";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { ThriftChannel } from "../../lib/connectors/hive/thrift-channel.ts";
 import { prepareLoad } from "../conformance/staging.ts";
 import { Proxy } from "../faults/proxy.ts";
 import { numberedRows, sorted } from "../support/databases.ts";
@@ -8,14 +10,14 @@ const rows = numberedRows(20);
 const OLD = ["0", "old"];
 const isInsert = (request: string) => request.includes("INSERT INTO");
 
-async function begin() {
+async function begin(options: object = {}) {
   const hive = await hiveDatabase();
   await hive.sql("CREATE TABLE t (id int, s string) STORED AS PARQUET", "INSERT INTO t VALUES (0, 'old')");
   const proxy = await Proxy.before(hive.url);
   // With a password, the session that is stored is masked.
   const place = {
     link: { url: proxy.url, password: "any" },
-    destination: (table: string) => ({ table, stage: hive.stage }),
+    destination: (table: string) => ({ table, stage: hive.stage, ...options }),
   };
   const load = await prepareLoad(place, "t", ["id", "s"]);
   const receipts = [await load.write(0, rows)];
@@ -25,6 +27,41 @@ async function begin() {
 }
 
 export function describePublishing() {
+  test("a statement ends with its sender until it is let go, and then when it is called off", async () => {
+    const { url } = await hiveDatabase();
+    const channel = await ThriftChannel.open({ url, tls: "off", credentials: { password: "any" } });
+    onTestFinished(() => channel.close());
+    const start = async (letGo: boolean) => {
+      const errand = await channel.errand(
+        `CREATE TABLE t_${letGo} AS SELECT reflect('java.lang.Thread', 'sleep', 60000L) AS s`,
+        {},
+      );
+      const handle = await errand.start();
+      if (letGo) await errand.letGo();
+      errand.close();
+      return { ticket: errand.ticket, status: () => channel.statusOf(handle) };
+    };
+    const [kept, dropped] = [await start(true), await start(false)];
+    await expect.poll(dropped.status, { timeout: 30_000 }).toBe("lost");
+    expect(await kept.status()).toBe("running");
+    await channel.callOff(kept.ticket);
+    expect(await kept.status()).toBe("lost");
+  });
+
+  test("an overwrite whose staged files have gone wipes nothing, and neither does one after a discard", async () => {
+    const { hive, proxy, load, publish } = await begin({ clear: "all" });
+    const trap = proxy.trap("before", (request) => request.includes("INSERT OVERWRITE"));
+    const first = publish();
+    (await trap).cut();
+    await expect(first).rejects.toMatchObject({ kind: "transient" });
+    for (const name of readdirSync(hive.stage, { recursive: true, encoding: "utf8" }))
+      if (name.endsWith(".parquet")) rmSync(hive.stage + name);
+    await expect(publish()).rejects.toThrow(/finds 0 of the 20 rows/);
+    await load.discard();
+    await expect(publish()).rejects.toThrow(/stopped/);
+    expect(await hive.rows("t")).toEqual([OLD]);
+  });
+
   describe("an append", () => {
     test("is not doubled by an INSERT that arrives after another call has published", async () => {
       const { proxy, publish, expectOnce } = await begin();

@@ -65,7 +65,11 @@ export function designExisting(
   columns: (Column | null)[],
 ): Designed<HivePlan> {
   const layout = valuesOf(layoutOptions, job.destination);
-  const key = job.destination.key?.map((name) => columnNamed("destination.key", name, table)) ?? [];
+  const sourceKey = source.key.flatMap(
+    (key) => columns[source.columns.findIndex(({ name }) => name === key)]?.name ?? [],
+  );
+  const named = job.destination.key?.map((name) => columnNamed("destination.key", name, table));
+  const key = named ?? (table.storage.format === "hudi" ? sourceKey : []);
   return designFor({ job, engine, layout }, table, source, columns, key);
 }
 

@@ -75,6 +75,7 @@ export function hiveLoader(session: HiveWarehouse, job: Job, journal: Journal): 
     withdraw: (load, slot) => publisher(load, []).withdraw(slot),
 
     async discard(load) {
+      await publisher(load, []).abandon();
       for (const schema of new Set(targetsOf(load).map(({ detail }) => detail.table.schema))) {
         const own = (await channel.tableNames(schema)).filter((name) => name.startsWith(workPrefix(load)));
         for (const name of own) await channel.query(`DROP TABLE IF EXISTS ${qualified(syntax, { schema, name })}`);

@@ -51,6 +51,7 @@ export interface Progress {
 }
 
 const START: Progress = { task: 0, edition: 0, changed: false, barred: -1, rowsSkipped: 0 };
+const EVERY_SLOT = Number.MAX_SAFE_INTEGER;
 const PAUSE_MILLISECONDS = 200;
 const NO_EFFECT: Failure = { kind: "refused", message: "The server reported a success that the table does not show." };
 
@@ -94,6 +95,15 @@ export class Publisher {
       if (state.changed || state.attempt) return false;
       if (slot <= state.barred) return true;
       await this.#register.change(version, { ...state, barred: slot });
+    }
+  }
+
+  /** Keeps every late call from sending anything more. */
+  async abandon(): Promise<void> {
+    for (;;) {
+      const { version, state = START } = await this.#register.read();
+      if (state.barred === EVERY_SLOT) return;
+      await this.#register.change(version, { ...state, barred: EVERY_SLOT });
     }
   }
 

@@ -20,6 +20,7 @@ export const syntax: WarehouseSyntax = {
     return `\`${name.replaceAll("`", "``")}\``;
   },
   text: (value) => `'${inString(value)}'`,
+  textType: "STRING",
   inString,
   quotedAt(sql, at) {
     QUOTED.lastIndex = at;

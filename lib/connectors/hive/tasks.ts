@@ -23,6 +23,7 @@ export class TableTasks {
   readonly #staged: StagedTable<HivePlan>;
   readonly #target: statements.HiveTarget;
   readonly #stageOf: (edition: number) => string;
+  #provenEdition: number | undefined;
 
   constructor(session: HiveWarehouse, staged: StagedTable<HivePlan>, stageOf: (edition: number) => string) {
     this.#session = session;
@@ -35,12 +36,8 @@ export class TableTasks {
   staging(): Task {
     return {
       plan: async (edition) => {
-        const { rows, location } = this.#staged;
         await this.#staged.show();
-        const found = await this.#count(await this.#stage(edition));
-        if (found === rows) return undefined;
-        const fix = "Set destination.stage.seenAs to what the server calls the stage's folder.";
-        throw new FerrylineError("refused", `The server finds ${found} of the ${rows} rows in ${location}. ${fix}`);
+        return void (await this.#stage(edition));
       },
     };
   }
@@ -75,7 +72,7 @@ export class TableTasks {
       plan: async (edition) => {
         const empties = plan.mode === "overwrite" && !isNew && plan.partitionBy.length === 0;
         if (this.#staged.rows === 0 && !empties) return undefined;
-        const stage = edition === 0 ? this.#stageOf(0) : await this.#stage(edition);
+        const stage = await this.#stage(edition);
         return {
           sql: statements.insert(stage, this.#target),
           settings: statements.insertSettings(plan),
@@ -120,17 +117,27 @@ export class TableTasks {
     };
   }
 
+  /** Every call counts the rows again, since an overwrite from files that have expired would only wipe the table. */
   async #stage(edition: number): Promise<string> {
     const stage = this.#stageOf(edition);
+    if (this.#provenEdition === edition) return stage;
     await this.#session.query(statements.createStage(stage, this.#staged)).catch(async (error: unknown) => {
       // Of two calls at once, one may fail in spite of IF NOT EXISTS.
       await this.#session.query(`DESCRIBE ${stage}`).catch(() => Promise.reject(error as Error));
     });
+    const { rows, location } = this.#staged;
+    const found = await this.#count(await this.#refreshed(stage));
+    if (found !== rows) {
+      const fix = "Check that nothing removes the files, and set stage.seenAs to what the server calls their folder.";
+      throw new FerrylineError("refused", `The server finds ${found} of the ${rows} rows in ${location}. ${fix}`);
+    }
+    this.#provenEdition = edition;
     return stage;
   }
 
   /** It counts only where the rows will go, which is cheaper, and leaves other partitions to other writers. */
   async #baseline(stage: string): Promise<Baseline> {
+    if (this.#target.detail.isNew) return { condition: "1 = 1", rows: 0 };
     const [key] = this.#target.detail.plan.partitionBy;
     const values =
       key === undefined ? [] : (await this.#distinct([statements.stagedValue(this.#target, key)], stage)).flat();
@@ -161,8 +168,7 @@ export class TableTasks {
   }
 
   /** A session of Spark remembers a table's files. */
-  async #refreshed(): Promise<string> {
-    const name = statements.nameOf(this.#target);
+  async #refreshed(name = statements.nameOf(this.#target)): Promise<string> {
     if (this.#target.detail.plan.engine === "spark") await this.#session.query(`REFRESH TABLE ${name}`);
     return name;
   }

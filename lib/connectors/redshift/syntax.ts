@@ -7,6 +7,7 @@ const STRING = /'(?:[^'\\]|\\[^]|'')*'?/y;
 export const syntax: WarehouseSyntax = {
   name: (name) => postgres.name(name),
   text: (value) => `'${value.replaceAll("\\", "\\\\").replaceAll("'", "''")}'`,
+  textType: "character varying(65535)",
   quotedAt(sql, at) {
     STRING.lastIndex = at;
     return STRING.exec(sql)?.[0] ?? postgres.quotedAt(sql, at);

@@ -67,7 +67,7 @@ async function partitionsOf(session: Warehouse, { columns, detail, estimatedByte
   // The text of other types may not compare equal to the value that it came from.
   if (keys.length === 0 || keys.some(({ type }) => !["text", "integer", "date"].includes(type.kind))) return whole;
   const names = keys.map(({ name }) => session.syntax.name(name));
-  const printed = keys.map((key, at) => session.printed(key, names[at]!));
+  const printed = names.map((name) => `CAST(${name} AS ${session.syntax.textType})`);
   const rows = await session.query(
     `SELECT count(*), ${printed.join(", ")} FROM ${detail.from} GROUP BY ${names.join(", ")}`,
   );

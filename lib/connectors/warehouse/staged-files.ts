@@ -68,7 +68,9 @@ export class StagedFiles {
       location: stage.locate(`${this.#folderOf(load, table)}/`),
       async show() {
         const store = await stage.store();
-        const files = own.flatMap(({ output }) => output!.files.map(({ staged }) => staged));
+        const filled = own.filter(({ rowsWritten }) => rowsWritten > 0);
+        // With no file at all, there might be no folder.
+        const files = (filled.length > 0 ? filled : own.slice(0, 1)).map(({ output }) => output!.files[0]!.staged);
         await mapConcurrently(files, (file) => store.commit(file, "if-absent"));
         return files.map(({ path, size }) => ({ location: stage.locate(path), bytes: size }));
       },

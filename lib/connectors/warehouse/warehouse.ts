@@ -15,6 +15,8 @@ export const WORK_PREFIX = "ferryline_work_";
 
 export interface WarehouseSyntax extends TemplateSyntax {
   name(text: string): string;
+  /** The type of any text. */
+  textType: string;
 }
 
 export interface StoredTable extends Relation {
@@ -27,7 +29,7 @@ export interface Warehouse<Stored extends StoredTable = StoredTable> {
   readonly family: string;
   readonly defaultSchema: string;
   readonly syntax: WarehouseSyntax;
-  /** For short results. */
+  /** For short results, of numbers and text. */
   query(sql: string): Promise<TextRow[]>;
   /** Those of the link's database. */
   tables(): Promise<TableName[]>;
