@@ -4,7 +4,7 @@ import type { Place } from "../support/places.ts";
 import { onDemand } from "../testbed/file-servers.ts";
 import { startRedis, type RedisServer } from "../testbed/servers/redis.ts";
 
-export const redisServer = onDemand(startRedis);
+export const redisServer = onDemand(() => startRedis("--enable-debug-command", "local", "--hz", "100"));
 
 let databases = 0;
 

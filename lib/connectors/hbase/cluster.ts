@@ -52,16 +52,22 @@ export class Cluster {
     return `hbase://${hostname.replace(/^localhost$/, "127.0.0.1")}:${port || ZOOKEEPER_PORT}${znode}`;
   }
 
-  async call(method: string, { server, service = "ClientService", request, cells }: Call): Promise<Response> {
+  async call(method: string, { server, service, request, cells }: Call): Promise<Response> {
+    return (await this.caller(server, service))(method, request, cells);
+  }
+
+  /** For calls that belong together, and so should fail once their connection has. */
+  async caller(server: Server, service: Service = "ClientService"): Promise<RpcConnection["call"]> {
     const { tls, user = DEFAULT_USER } = await this.#open();
     const key = `${service} ${server.host} ${server.port}`;
-    let connection = this.#connections.get(key);
-    if (!connection?.isOpen)
-      this.#connections.set(key, (connection = new RpcConnection({ ...server, tls }, service, user)));
-    return connection.call(method, request, cells).catch((error: unknown) => {
-      if (!connection.isOpen || isPassing(error)) this.#servers.clear();
-      throw error;
-    });
+    const known = this.#connections.get(key);
+    const connection = known?.isOpen ? known : new RpcConnection({ ...server, tls }, service, user);
+    this.#connections.set(key, connection);
+    return (method, request, cells) =>
+      connection.call(method, request, cells).catch((error: unknown) => {
+        if (!connection.isOpen || isPassing(error)) this.#servers.clear();
+        throw error;
+      });
   }
 
   async askMaster(method: string, request: Uint8Array): Promise<Message> {

@@ -8,13 +8,16 @@ import type { TableName } from "./names.ts";
 import { NO_BOUND, regionOf, type Regions } from "./regions.ts";
 import { scanRegion, type RowRange, type Scanned, type Selection } from "./scanner.ts";
 
+/** Of scanners, with no row read in between. */
+const MOST_LOSSES = 5;
+
 export interface Subject extends Selection {
   table: TableName;
   /** The family whose fields go by their qualifiers alone. */
   bareFamily?: string;
 }
 
-/** `rest` is what is still to be read, and is absent on the last page. */
+/** `rest` is what is still to be read. Only a page that has got further has it, and the last has not. */
 export async function* pagesOf(
   cluster: Cluster,
   regions: Regions,
@@ -23,38 +26,36 @@ export async function* pagesOf(
   rowsAtOnce?: number,
 ): AsyncGenerator<{ page: Page; rest?: RowRange }> {
   const nameOf = (spelling: Buffer): string | undefined => fieldName(spelling, subject.bareFamily);
-  for (let rest: RowRange | undefined = range, isStale = false; rest;) {
-    const { start }: RowRange = rest;
-    const open = async (isAgain: boolean): Promise<{ end: Buffer; scan: AsyncGenerator<Scanned>; first: Scanned }> => {
-      const region = regionOf(await regions.of(subject.table, isAgain || isStale), start);
-      const scan = scanRegion(cluster, region, rest!, subject, rowsAtOnce);
+  const open = (rest: RowRange): Promise<{ end: Buffer; scan: AsyncGenerator<Scanned>; first: Scanned }> =>
+    cluster.patiently(async (isAgain) => {
+      const region = regionOf(await regions.of(subject.table, isAgain), rest.start);
+      const scan = scanRegion(cluster, region, rest, subject, rowsAtOnce);
       return { end: region.end, scan, first: (await scan.next()).value as Scanned };
-    };
-    const { end, scan, first } = await cluster.patiently(open);
-    isStale = false;
+    });
+
+  let losses = 0;
+  for (let rest: RowRange | undefined = range; rest;) {
+    const { end, scan, first } = await open(rest);
+    const isLastRegion = end.length === 0 || (range.end.length > 0 && range.end.compare(end) <= 0);
     try {
-      for (
-        let scanned: Scanned | undefined = first, held: Buffer = NO_BOUND;
-        scanned;
-        scanned = (await scan.next()).value as Scanned | undefined
-      ) {
+      for (let scanned = first, held: Buffer = NO_BOUND; ; scanned = (await scan.next()).value as Scanned) {
         const cells: Buffer = held.length > 0 ? Buffer.concat([held, scanned.cells]) : scanned.cells;
         const { page, unfinished } = pageOf(cells, scanned.isPartial, nameOf);
         held = unfinished;
-        if (page.rowCount > 0) rest = { ...range, start: lastKeyOf(page), isAfter: true };
+        if (scanned.isLast) rest = isLastRegion ? undefined : { start: end, end: range.end };
+        else if (page.rowCount > 0) rest = { start: lastKeyOf(page), isAfter: true, end: range.end };
+        else continue;
+        losses = 0;
         yield { page, rest };
+        if (scanned.isLast) break;
       }
-      const isLast = end.length === 0 || (range.end.length > 0 && range.end.compare(end) <= 0);
-      rest = isLast ? undefined : { start: end, end: range.end };
     } catch (error) {
       // The scanner has expired, or its region has gone elsewhere. A new one goes on after the last whole row.
-      if (!isPassing(error)) throw error;
-      isStale = true;
+      if (!isPassing(error) || ++losses > MOST_LOSSES) throw error;
     } finally {
       await scan.return(undefined);
     }
   }
-  yield { page: new Page(NO_BOUND) };
 }
 
 export function fieldName(spelling: Buffer, bareFamily: string | undefined): string | undefined {

@@ -33,6 +33,7 @@ export interface Scanned {
   cells: Buffer;
   /** Whether the last row may go on in the next answer. */
   isPartial: boolean;
+  isLast: boolean;
 }
 
 export function regionMessage({ name }: Place): Uint8Array {
@@ -54,7 +55,7 @@ export async function* scanRegion(
   selection: Selection,
   rows = RESPONSE_ROWS,
 ): AsyncGenerator<Scanned> {
-  const { server } = place;
+  const call = await cluster.caller(place.server);
   const { from, to } = selection;
   const scan = encodeMessage({
     1: columnMessages(selection),
@@ -72,16 +73,15 @@ export async function* scanRegion(
   let id: bigint | undefined;
   try {
     for (let sequence = 1; ; sequence++) {
-      const { message, cells } = await cluster.call("Scan", { server, request });
+      const { message, cells } = await call("Scan", request);
       const hasMore = (!message.has(3) || message.number(3) === 1) && (!message.has(8) || message.number(8) === 1);
       id = hasMore ? (id ?? message.exactNumber(2)) : undefined;
-      yield { cells, isPartial: hasMore && (cells.length === 0 || message.numbers(7).at(-1) === 1) };
+      yield { cells, isLast: !hasMore, isPartial: hasMore && (cells.length === 0 || message.numbers(7).at(-1) === 1) };
       if (!hasMore) return;
       request = encodeMessage({ 3: id, 6: sequence, ...wishes });
     }
   } finally {
     // The server also closes it by itself, after a minute.
-    if (id !== undefined)
-      await cluster.call("Scan", { server, request: encodeMessage({ 3: id, 4: 0, 5: 1 }) }).catch(() => undefined);
+    if (id !== undefined) await call("Scan", encodeMessage({ 3: id, 4: 0, 5: 1 })).catch(() => undefined);
   }
 }

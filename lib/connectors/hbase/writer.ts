@@ -7,6 +7,7 @@ import type { ClearingTurn, Flaw, KeyedTarget, KeyedWriter, Overwrite, Site, Wan
 import { OWN_PREFIX } from "../sql/names.ts";
 import { Admin, type Definition } from "./admin.ts";
 import type { Cluster } from "./cluster.ts";
+import { isException } from "./errors.ts";
 import { fieldsOf } from "./fields.ts";
 import { familyOf, fullName, parseName, type TableName } from "./names.ts";
 import { pagesOf } from "./pages.ts";
@@ -72,7 +73,12 @@ export class HBaseWriter implements KeyedWriter<Own> {
     for (const { table, definition, exists } of targets.map(({ detail }) => detail.own)) {
       if (definition && !exists) await this.#admin.create(table, definition);
     }
-    if (targets.some(({ detail }) => detail.isGuarded)) await this.#admin.create(marksOf(load), MARKS);
+    if (!targets.some(({ detail }) => detail.isGuarded)) return;
+    await this.#admin.create(marksOf(load), MARKS).catch((error: unknown) => {
+      if (!isException(error, "AccessDeniedException")) throw error;
+      const cause = "Keys of this load may be taken, and the run needs a table of its own to find out";
+      throw new FerrylineError("refused", `${cause}. ${(error as Error).message}`);
+    });
   }
 
   /** A resume has a slot of its own, so that it is not told of an earlier failure again. */

@@ -15,7 +15,7 @@ export type HBaseShell = (...words: (string | Buffer)[]) => Promise<Buffer[]>;
 export async function startHBaseShell({ java, classPath }: HBaseServer): Promise<Running<HBaseShell>> {
   const folder = await serverFolder("hbase-shell");
   const source = join(import.meta.dirname, "HBaseShell.java");
-  await promisify(execFile)(join(environmentBin("java"), "javac"), [
+  await promisify(execFile)(join(environmentBin("java17"), "javac"), [
     "-proc:none",
     "-cp",
     classPath,

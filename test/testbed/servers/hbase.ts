@@ -20,9 +20,13 @@ export interface HBaseServer {
   front: Front;
 }
 
-const SUPERUSER = "tester";
+const [SERVERS_USER, SUPERUSER] = ["hbase", "tester"];
 /** Where the servers listen when something stands in front of them. */
 const BEHIND = "127.0.0.2";
+const OPENED =
+  "java.lang java.lang.reflect java.nio sun.nio.ch java.util java.util.concurrent jdk.internal.misc jdk.internal.ref".split(
+    " ",
+  );
 
 /**
  * ZooKeeper, a master and a region server of HBase 2.2, from the same jar as HDFS. This version has no TLS, so
@@ -65,7 +69,7 @@ export async function startHBase({ guarded = true } = {}): Promise<Running<HBase
     ),
     ...(guarded && {
       "hbase.security.authorization": true,
-      "hbase.superuser": SUPERUSER,
+      "hbase.superuser": `${SERVERS_USER},${SUPERUSER}`,
       "hbase.coprocessor.master.classes": accessControl,
       "hbase.coprocessor.region.classes": accessControl,
       "hbase.server.keyvalue.maxsize": 1024 * 1024,
@@ -79,9 +83,10 @@ export async function startHBase({ guarded = true } = {}): Promise<Running<HBase
   const classPath = [home, ...(await hadoopJars({ logs: true }))].join(":");
   const quick = guarded ? ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"] : [];
   const java = [
-    join(environmentBin("java"), "java"),
+    join(environmentBin("java17"), "java"),
     ...quick,
-    `-DHADOOP_USER_NAME=${SUPERUSER}`,
+    ...OPENED.map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`),
+    `-DHADOOP_USER_NAME=${SERVERS_USER}`,
     "-Djava.net.preferIPv4Stack=true",
   ];
   const says = (folder: string, words: string) => async () => {
@@ -95,7 +100,9 @@ export async function startHBase({ guarded = true } = {}): Promise<Running<HBase
   try {
     for (const port of guarded ? ports : []) await front.listen(port);
     const zooKeeper = "org.apache.phoenix.shaded.org.apache.zookeeper.server.ZooKeeperServerMain";
-    await start("ZooKeeper", home, ["-Xmx64m", zooKeeper, "zoo.cfg"], () => listens(ports[0], bound));
+    await start("ZooKeeper", home, ["-Xmx64m", "-Dzookeeper.jmx.log4j.disable=true", zooKeeper, "zoo.cfg"], () =>
+      listens(ports[0], bound),
+    );
     await start(
       "HBase's master",
       folders[1],
