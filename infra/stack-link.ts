@@ -89,8 +89,9 @@ export class StackLink {
   }
 
   #withSecretNamed(value: unknown): unknown {
-    const secret = isSecret(value) ? value : (value as { secret?: ISecret | string } | null | undefined)?.secret;
-    return secret === undefined ? value : { ...(!isSecret(value) && (value as object)), secret: this.#use(secret) };
+    if (isSecret(value)) return { secret: this.#use(value) };
+    const written = Object(value) as { secret?: ISecret | string };
+    return written.secret === undefined ? value : { ...written, secret: this.#use(written.secret) };
   }
 
   #use(secret: ISecret | string): string {

@@ -8,6 +8,7 @@ import { expect, it } from "vitest";
 import { propsOf, readConfig } from "../../infra/config.ts";
 import { Ferryline } from "../../lib/index.ts";
 import { checkout, tempFolder } from "../testbed/index.ts";
+import { WITHOUT_CODE } from "./bed/synthesise.ts";
 
 function configFile(config: object): string {
   const path = join(tempFolder(), "ferryline.yaml");
@@ -38,7 +39,7 @@ it("looks the VPC up, and then runs the functions in the named subnets", async (
   const settings = { vpc, vpcSubnets: [subnet], vpcEndpoints: "create", workerMemory: 3008, workerTimeoutSeconds: 600 };
   const config = await readConfig(configFile(settings));
   const synthesised = (context: Record<string, unknown>) => {
-    const app = new App({ outdir: join(tempFolder(), "cdk.out"), context });
+    const app = new App({ outdir: join(tempFolder(), "cdk.out"), context: { ...context, ...WITHOUT_CODE } });
     const stack = new Stack(app, "Moves", { env: { account: "123456789012", region: "us-east-1" } });
     new Ferryline(stack, "Ferryline", propsOf(stack, config));
     return app.synth();

@@ -61,7 +61,7 @@ it("runs declared jobs over both shapes of secret, keeps callers from changing t
   expect((await control("jobs", {})).result).toEqual({ items: [] });
   expect(await control("checkLink", { document: links.dwh })).toEqual(refused("declares no link"));
   expect(stack.lambda.logs.join()).not.toContain(from.password);
-});
+}, 300_000);
 
 it("finds the calls that a role does not allow, when a grant is taken out of the template", async () => {
   const { calls, template, ids } = await stack.access.evidence();

@@ -7,13 +7,13 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { Ferryline, type FerrylineProps } from "../../lib/index.ts";
 import { tempFolder } from "../testbed/index.ts";
 import { resolve } from "./bed/policies.ts";
-import { resourcesOf, synthesise, type Synthesised } from "./bed/synthesise.ts";
+import { resourcesOf, synthesiseWithoutCode, WITHOUT_CODE } from "./bed/synthesise.ts";
 import { everyKindOfLink } from "./every-link.ts";
 import { permissionsOf, plain } from "./permissions.ts";
 
 describe("links of constructs", () => {
-  let synthesised: Synthesised;
-  beforeAll(() => void (synthesised = synthesise(everyKindOfLink)));
+  let synthesised: ReturnType<typeof synthesiseWithoutCode>;
+  beforeAll(() => void (synthesised = synthesiseWithoutCode(everyKindOfLink)));
 
   it("are granted what each needs, and no more", () => {
     const granted = permissionsOf(synthesised.template, "Worker").filter(
@@ -70,7 +70,7 @@ describe("links of constructs", () => {
   });
 
   it("may be another stack's, which does not then depend on this one", () => {
-    const app = new App({ outdir: join(tempFolder(), "cdk.out") });
+    const app = new App({ outdir: join(tempFolder(), "cdk.out"), context: WITHOUT_CODE });
     const [data, moves] = [new Stack(app, "Data"), new Stack(app, "Moves")];
     new Ferryline(moves, "Ferryline", everyKindOfLink(data));
     app.synth();
@@ -94,7 +94,7 @@ describe("synthesis", () => {
     };
     let message = "";
     try {
-      synthesise({ links: { shop, out: "s3://out" }, jobs });
+      synthesiseWithoutCode({ links: { shop, out: "s3://out" }, jobs });
     } catch (error) {
       message = (error as Error).message;
     }
@@ -141,11 +141,11 @@ describe("synthesis", () => {
       }),
     ],
   ])("fails with: %s", (message, props) => {
-    expect(() => synthesise(props)).toThrow(message);
+    expect(() => synthesiseWithoutCode(props)).toThrow(message);
   });
 
   it("adds no endpoint where the subnets have a NAT gateway", () => {
-    const { template } = synthesise((stack) => ({ vpc: new Vpc(stack, "Vpc") }));
+    const { template } = synthesiseWithoutCode((stack) => ({ vpc: new Vpc(stack, "Vpc") }));
     expect(resourcesOf(template, "AWS::EC2::VPCEndpoint")).toEqual([]);
     Template.fromJSON(template).allResourcesProperties("AWS::Lambda::Function", { VpcConfig: Match.anyValue() });
   });

@@ -15,7 +15,7 @@ import { loopback } from "../../testbed/servers/free-port.ts";
 import { recordedCalls, type Call } from "./calls.ts";
 import type { Lambda } from "./lambda.ts";
 import { denials, physicalIds, resolve, type PhysicalIds } from "./policies.ts";
-import { resourcesOf, synthesise, type Synthesised } from "./synthesise.ts";
+import { resourcesOf, synthesiseWithoutCode, type Synthesised } from "./synthesise.ts";
 
 /** What the stack was given to reach, over its life, and whether its policies allow all that the functions did. */
 export class Access {
@@ -39,7 +39,7 @@ export class Access {
   async deploy(
     lambda: Lambda,
     { links = {}, ...others }: FerrylineProps,
-    { template }: Synthesised = synthesise({ ...this.#props, links, ...others }),
+    { template }: Pick<Synthesised, "template"> = synthesiseWithoutCode({ ...this.#props, links, ...others }),
   ): Promise<{ Status: string; Reason?: string }> {
     this.#granted.push(...Object.values(links));
     const [LogicalResourceId, { Properties }] = resourcesOf(template, "Custom::FerrylineDeclaration")[0]!;
@@ -79,7 +79,7 @@ export class Access {
 
   /** The calls so far, and a template that grants the links so far. */
   async evidence(): Promise<{ calls: Call[]; template: Synthesised["template"]; ids: PhysicalIds }> {
-    const { template } = synthesise((stack) => ({
+    const { template } = synthesiseWithoutCode((stack) => ({
       ...this.#props,
       links: {
         ...Object.fromEntries(this.#granted.map((link, index) => [`link${index}`, link])),

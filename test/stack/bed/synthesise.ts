@@ -17,13 +17,22 @@ export interface Synthesised {
   codeFolder: string;
 }
 
-export function synthesise(props: FerrylineProps | ((stack: Stack) => FerrylineProps) = {}): Synthesised {
-  const app = new App({ outdir: join(tempFolder(), "cdk.out") });
+type Props = FerrylineProps | ((stack: Stack) => FerrylineProps);
+
+export const WITHOUT_CODE = { "aws:cdk:bundling-stacks": [] };
+
+/** Quicker, for a test that runs no function. */
+export function synthesiseWithoutCode(props: Props): Omit<Synthesised, "codeFolder"> {
+  return synthesise(props, WITHOUT_CODE);
+}
+
+export function synthesise(props: Props = {}, context = {}): Synthesised {
+  const app = new App({ outdir: join(tempFolder(), "cdk.out"), context });
   const stack = new Stack(app, STACK_NAME);
   new Ferryline(stack, "Ferryline", typeof props === "function" ? props(stack) : props);
   const template: Synthesised["template"] = app.synth().getStackByName(STACK_NAME).template;
-  const { S3Key } = resourcesOf(template, "AWS::Lambda::Function")[0]![1].Properties.Code as { S3Key: string };
-  return { stack, template, codeFolder: join(app.outdir, `asset.${S3Key.replace(".zip", "")}`) };
+  const { S3Key } = resourcesOf(template, "AWS::Lambda::Function")[0]![1].Properties.Code as { S3Key?: string };
+  return { stack, template, codeFolder: join(app.outdir, `asset.${S3Key?.replace(".zip", "")}`) };
 }
 
 export function resourcesOf({ Resources }: Synthesised["template"], type: string): [string, Resource][] {
