@@ -91,7 +91,7 @@ function isZero(bytes: Buffer, start: number, end: number): boolean {
   return start === end;
 }
 
-function plainMoment(bytes: Buffer, start: number, end: number): number {
+export function plainMoment(bytes: Buffer, start: number, end: number): number {
   const afterDate = start + DATE_LENGTH;
   if (end < afterDate || bytes[start + 4] !== HYPHEN || !isPlainDate(bytes, start, afterDate)) return 0;
   if (end === afterDate) return is.DATE;

@@ -5,6 +5,7 @@ import { BatchEdits } from "../rows/batch-edits.ts";
 import type { Conversion } from "../rows/convert.ts";
 import { isMisfit, preview } from "../rows/rule.ts";
 import { planColumn, type ColumnPlan } from "./column-plan.ts";
+import { isoMomentText } from "./iso-moments.ts";
 import { dateSpeller, numberSpeller, type Speller } from "./respell.ts";
 
 export function planColumns(columns: Column[], target: Target): (ColumnPlan | undefined)[] {
@@ -26,7 +27,8 @@ export async function spellingStage(
         const edits = new BatchEdits(batch);
         for (const [index, plan] of plans.entries()) {
           if (plan?.emptyIsNull) nullEmptyCells(batch, index);
-          if (spellers[index]) spellColumn(batch, index, columns[index]!.name, spellers[index], edits);
+          if (spellers[index])
+            spellColumn(batch, index, columns[index]!.name, spellers[index], edits, plan!.spelling === "date");
         }
         return edits.finish();
       },
@@ -50,12 +52,24 @@ function nullEmptyCells({ rowCount, columnCount, starts, ends }: Batch, column: 
   }
 }
 
-function spellColumn(batch: Batch, column: number, name: string, spell: Speller, edits: BatchEdits): void {
+function spellColumn(
+  batch: Batch,
+  column: number,
+  name: string,
+  spell: Speller,
+  edits: BatchEdits,
+  isDate: boolean,
+): void {
   const { rowCount, columnCount, bytes, starts, ends } = batch;
   let text: string | undefined;
   let result: ReturnType<Speller> = "";
   for (let row = 0, cell = column; row < rowCount; row++, cell += columnCount) {
     if (starts[cell] === NULL_CELL) continue;
+    const iso = isDate ? isoMomentText(bytes, starts[cell]!, ends[cell]!) : undefined;
+    if (iso !== undefined) {
+      edits.replace(cell, iso);
+      continue;
+    }
     // Dates often come in runs.
     const next = bytes.toString("utf8", starts[cell], ends[cell]);
     if (next !== text) result = spell((text = next));

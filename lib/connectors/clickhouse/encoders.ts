@@ -3,6 +3,7 @@ import { isIPv4, isIPv6 } from "node:net";
 import { SECONDS_IN_DAY } from "../../formats/columnar/days.ts";
 import { momentParser, numberParser, textParser, tickStore, type Parse } from "../../formats/columnar/parse-text.ts";
 import type { Sink } from "../../formats/columnar/sink.ts";
+import { copyValue, viewOf } from "../../formats/columnar/vector.ts";
 import type { LogicalType } from "../../contracts/schema.ts";
 import { integerOf, labelsOf, type DataType } from "./types.ts";
 
@@ -10,7 +11,6 @@ import { integerOf, labelsOf, type DataType } from "./types.ts";
 export type Encode = (bytes: Buffer, start: number, end: number, sink: Sink) => string | undefined;
 
 const MINUS = 0x2d;
-const SHORT_TEXT = 48;
 const HEX_PREFIX = "\\x".length;
 
 /** The first and last day that a type holds whole. */
@@ -51,7 +51,7 @@ export function scalarEncoder(type: DataType, logical: LogicalType, isModern: bo
     case "Bool":
       return fixed(1, textParser({ kind: "boolean" }), "is neither true nor false");
     case "String":
-      return logical.kind === "binary" ? fromHex(encodeString) : encodeString;
+      return logical.kind === "binary" ? fromHex(stringEncoder()) : stringEncoder();
     case "FixedString":
       return logical.kind === "binary" ? fromHex(fixedString(first, true)) : fixedString(first, false);
     case "Enum8":
@@ -101,16 +101,18 @@ export function addLength(sink: Sink, length: number): void {
   sink.bytes[sink.length++] = length;
 }
 
-const encodeString: Encode = (bytes, start, end, sink) => {
-  addLength(sink, end - start);
-  sink.reserve(end - start);
-  const output = sink.bytes;
-  let to = sink.length;
-  if (end - start > SHORT_TEXT) to += bytes.copy(output, to, start, end);
-  else for (let at = start; at < end; at++) output[to++] = bytes[at]!;
-  sink.length = to;
-  return undefined;
-};
+function stringEncoder(): Encode {
+  let viewed: Buffer | undefined;
+  let view = viewOf(Buffer.alloc(0));
+  return (bytes, start, end, sink) => {
+    if (bytes !== viewed) view = viewOf((viewed = bytes));
+    addLength(sink, end - start);
+    sink.reserve(end - start);
+    copyValue(view, start, end, sink.view, sink.length);
+    sink.length += end - start;
+    return undefined;
+  };
+}
 
 function fixedString(width: number, isBinary: boolean): Encode {
   return (bytes, start, end, sink) => {

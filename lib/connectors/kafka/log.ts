@@ -6,7 +6,7 @@ import type { RangeReading } from "../../formats/format.ts";
 import type { SourceOptions } from "../../job/job.ts";
 import { kafkaSource } from "../../job/systems/kafka.ts";
 import { valuesOf } from "../../job/systems/system.ts";
-import { BATCH_BYTES, batchOf } from "../../rows/batch.ts";
+import { batchOf } from "../../rows/batch.ts";
 import type { Entries, Extent, Log, Shape, Stretch } from "../streams/log.ts";
 import { lengthOf } from "../streams/stretches.ts";
 import { Cluster } from "./cluster.ts";
@@ -18,6 +18,8 @@ import { csvValues, decodeValues, jsonValues, type ValueFormat } from "./values.
 const FIRST = -2;
 const END = -1;
 const FETCH_BYTES = 4 * 1024 * 1024;
+/** So many messages are decoded at once. Each group learns their keys anew, so it spans several batches. */
+const GROUP_BYTES = 1024 * 1024;
 const MOST_EMPTY_FETCHES = 10;
 /** What a message costs besides its key and value. */
 const MESSAGE_BYTES = 16;
@@ -84,7 +86,7 @@ export class KafkaLog implements Log {
   }
 
   async *read(topic: string, stretch: Stretch, reading: RangeReading): AsyncIterable<Entries> {
-    const stepBytes = Math.min(reading.stepBytes, BATCH_BYTES);
+    const stepBytes = Math.min(reading.stepBytes, GROUP_BYTES);
     let [group, bytes]: [Message[], number] = [[], 0];
     for await (const messages of this.#messages(topic, stretch, Math.min(2 * reading.stepBytes, FETCH_BYTES))) {
       for (const message of messages) {
