@@ -13,9 +13,10 @@ import { expectParsed } from "../support/sqlglot.ts";
 import { webServer } from "../support/web-server.ts";
 import { livePlace } from "./live-place.ts";
 
+type Body = Record<string, string>;
 type Reply = object | string;
 /** The request that is expected, and its answer. */
-type Exchange = [request: string, reply: Reply | ((body: any) => Promise<Reply>), status?: number];
+type Exchange = [request: string, reply: Reply | ((body: Body) => Promise<Reply>), status?: number];
 
 const OK = { is_success: true, message: "" };
 const OWN = { project: "48cc2c48", queue: "q1" };
@@ -30,10 +31,10 @@ const status = (state: string, more: object = {}, id = "j1"): Exchange => [
 ];
 
 async function replay(exchanges: Exchange[]) {
-  const [asked, bodies]: [string[], any[]] = [[], []];
+  const [asked, bodies]: [string[], Body[]] = [[], []];
   const { host, requests } = await webServer(async (request, response) => {
     const body = JSON.parse((await text(request)) || "null");
-    const [, reply = "", code = 200] = exchanges[asked.length] ?? [, , 400];
+    const [, reply = "", code = 200] = exchanges[asked.length] ?? ["", "", 400];
     asked.push(`${request.method} ${request.url!.replace(`/v1.0/${OWN.project}/`, "")}`);
     if (body) bodies.push(body);
     const answer = typeof reply === "function" ? await reply(body) : reply;

@@ -40,7 +40,7 @@ export async function openSource(link: object, options: object): Promise<{ sourc
 export async function destinationOpener(link: object, options: object): Promise<() => Destination> {
   const { job, open, connector } = await resolveSide("destination", link, options);
   const entries: unknown[] = [];
-  const registers: Record<string, any[]> = {};
+  const registers: Record<string, unknown[]> = {};
   const journal = {
     add: async (entry: unknown) => void entries.push(throughJson(entry)),
     entries: async () => [...entries],

@@ -5,9 +5,8 @@ const QUOTED = /--[^\n\r]*|\/\*[^]*?(?:\*\/|$)|(?:(?<!\w)[rR])?(?:'(?:[^'\\]|\\[
 
 /** Two quotes in a row would end one string and begin another, and the server would fill in a `${…}` of its own. */
 function inString(value: string): string {
-  // eslint-disable-next-line no-control-regex
   return value.replace(
-    /['"\\$;\0-\x1f]/g,
+    /['"\\$;\p{Cc}]/gu,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }

@@ -37,7 +37,10 @@ export async function* planSplits(
   sizing: Sizing,
   from?: PlanPosition,
 ): AsyncIterable<Piece<WarehouseSplit>> {
-  if (!isCut(table, sizing)) return yield { data: splitOf([{ condition: EVERYTHING, bytes: table.estimatedBytes }]) };
+  if (!isCut(table, sizing)) {
+    yield { data: splitOf([{ condition: EVERYTHING, bytes: table.estimatedBytes }]) };
+    return;
+  }
   const all = await partitionsOf(session, table);
   const partitions = from ? all.filter(({ condition }) => condition > from.after) : all;
   function* pieces(after: string, splits: WarehouseSplit[], isLast: boolean): Iterable<Piece<WarehouseSplit>> {
