@@ -13,6 +13,7 @@ import { call, type ArgumentOf, type CallName, type ResultOf } from "./server.ts
 
 /** The process that answers may also be moving rows, so asking again takes at most this share of its time. */
 const POLLING_SHARE = 0.2;
+const FIRST_PAGE: unknown = undefined;
 const TYPING_PAUSE_MILLISECONDS = 300;
 
 // The server is on this machine, so being offline is no obstacle.
@@ -98,7 +99,7 @@ export function useList<Name extends CallName, Item = ItemOf<Name>>(
       const page = await timedCall(name, { ...argument, [cursor]: pageParam }, signal);
       return { items: itemsOf(page), next: (page as { next?: unknown }).next };
     },
-    initialPageParam: undefined as unknown,
+    initialPageParam: FIRST_PAGE,
     getNextPageParam: ({ next }) => next,
     enabled,
     placeholderData: smooth ? keepPreviousData : undefined,

@@ -65,7 +65,7 @@ function Ticks({ schema, name, value, onChange, choices }: ControlProps & { choi
 }
 
 export function PairsControl({ schema, name, value, onChange }: ControlProps): ReactNode {
-  const item = (typeof schema.additionalProperties === "object" ? schema.additionalProperties : {}) as Schema;
+  const item = typeof schema.additionalProperties === "object" ? schema.additionalProperties : {};
   const pairs = asOptions(value);
   const [newKey, setNewKey] = useState("");
   const set = (key: string, next: unknown): void => onChange(unlessEmpty(withOptions(pairs, { [key]: next })));

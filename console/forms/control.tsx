@@ -2,7 +2,7 @@ import { useState, type ReactNode } from "react";
 import type { Schema } from "../../cli/console/protocol.ts";
 import { ListControl, PairsControl } from "./collections.tsx";
 import { OptionsForm } from "./options-form.tsx";
-import { asText, choicesOf, fits, formsOf, shapeOf, valueOfText, type Shape } from "./schema.ts";
+import { asText, choicesOf, fits, formsOf, shapeOf, takesAnything, valueOfText, type Shape } from "./schema.ts";
 
 export interface ControlProps {
   schema: Schema;
@@ -32,6 +32,8 @@ export function Control(props: ControlProps): ReactNode {
   const [picked, setPicked] = useState(
     choices.length === 0 ? shapes[0] : shapes.find((each) => each === "text" && !("default" in schema)),
   );
+
+  if (takesAnything(schema)) return <JsonControl {...props} />;
 
   const isChoice = choices.includes(value);
   const shape = value === undefined ? picked : isChoice ? undefined : shapes.find((each) => fits(value, each));
@@ -102,6 +104,31 @@ function TextControl({ schema, name, id, required, placeholder, value, onChange 
         setTyped(next);
         onChange(next === "" && !required ? undefined : valueOfText(next, schema));
       }}
+    />
+  );
+}
+
+function readJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** What is not JSON is taken for plain text. */
+function JsonControl({ name, id, value, onChange }: ControlProps): ReactNode {
+  const [typed, setTyped] = useState("");
+  const text = JSON.stringify(readJson(typed)) === JSON.stringify(value) ? typed : (JSON.stringify(value) ?? "");
+  return (
+    <textarea
+      id={id}
+      aria-label={id ? undefined : name}
+      aria-invalid={typeof value === "string" && /^\s*[{[]/.test(text)}
+      spellCheck={false}
+      placeholder="JSON, or plain text"
+      value={text}
+      onChange={({ target }) => (setTyped(target.value), onChange(readJson(target.value)))}
     />
   );
 }

@@ -53,6 +53,10 @@ export function shapeOf(form: Schema): Shape | undefined {
   return "text";
 }
 
+export function takesAnything(schema: Schema): boolean {
+  return formsOf(schema).every((form) => form.type === undefined && choicesOf(form).length === 0);
+}
+
 export function fits(value: unknown, shape: Shape): boolean {
   if (shape === "text") return typeof value !== "object";
   return shape === "list" ? Array.isArray(value) : isOptions(value);

@@ -48,7 +48,7 @@ export function Tables({ report }: ListProps): ReactNode {
         <Notice tone="info">
           {report.status === "succeeded"
             ? "Publishing skipped some of the loaded rows, which is counted only for the whole run."
-            : "Loaded rows wait in work tables or files, and show only once a run publishes them."}
+            : "Loaded rows show in the destination only once a run publishes them, and this one has not."}
         </Notice>
       )}
       <Table

@@ -39,6 +39,13 @@ function tabsOf(report: RunReport): (Tab | false)[] {
   ];
 }
 
+/** An error names its own fix. This adds what the page offers. */
+function adviceFor({ resumable, errorKind, rowsDirty, kind }: RunReport): string | undefined {
+  if (resumable) return "Once the cause is gone, Resume moves only what is left. A change to the job takes a new run.";
+  if (kind !== "load" || errorKind !== "data" || rowsDirty === 0) return undefined;
+  return "Mend the dirty rows below, convert their fields, or raise the limit under Options, Dirty. Then run the job again.";
+}
+
 export function RunPage({ runId }: { runId: string }): ReactNode {
   const { data: report, error } = useCall("status", runId, { every: (latest) => isUnderWay(latest?.status) && 1000 });
   const isLive = isUnderWay(report?.status);
@@ -94,12 +101,7 @@ export function RunPage({ runId }: { runId: string }): ReactNode {
       <Problem error={error ?? action.error} />
       {report.error && (
         <Notice tone="bad">
-          {report.error}{" "}
-          {resumable && (
-            <p className="muted">
-              Once the cause is gone, Resume moves only what is left. A change to the job takes a new run.
-            </p>
-          )}
+          {report.error} <p className="muted">{adviceFor(report)}</p>
         </Notice>
       )}
       {live?.notice && <Notice tone="info">{live.notice}</Notice>}

@@ -7,9 +7,8 @@ import { useWidth } from "./use-width.ts";
 const TALLEST_LANE = 20;
 const MOST_HEIGHT = 160;
 const THINNEST_BAR = 2;
-const COLOURS: Record<Bar["outcome"], string> = { done: "accent", open: "blue", dirty: "amber", retried: "red" };
 /** The rarer outcomes are drawn last, so that one in ten thousand still shows. */
-const OUTCOMES = Object.keys(COLOURS) as Bar["outcome"][];
+const OUTCOMES: Bar["outcome"][] = ["done", "open", "dirty", "retried"];
 
 function describe(
   { split, table, start, end, outcome, rowsRead, rowsDirty }: Bar,
@@ -29,6 +28,7 @@ export function Timeline({ bars, origin, isLive }: { bars: Bar[]; origin: number
   const width = useWidth(canvas);
   const theme = useTheme();
   const [pointed, setPointed] = useState(-1);
+  const colours = { done: "accent", open: isLive ? "blue" : "edge", dirty: "amber", retried: "red" };
   const words = {
     done: "done",
     open: isLive ? "under way" : "not finished",
@@ -56,10 +56,10 @@ export function Timeline({ bars, origin, isLive }: { bars: Bar[]; origin: number
     const context = canvas.current!.getContext("2d")!;
     context.scale(devicePixelRatio, devicePixelRatio);
     for (const outcome of OUTCOMES) {
-      context.fillStyle = colour(COLOURS[outcome]);
+      context.fillStyle = colour(colours[outcome]);
       for (const bar of bars) if (bar.outcome === outcome) context.fillRect(...boxOf(bar));
     }
-  }, [bars, width, theme]);
+  }, [bars, width, theme, isLive]);
 
   const point = ({ nativeEvent: { offsetX, offsetY } }: MouseEvent): void => {
     const lane = Math.floor(offsetY / laneHeight);
@@ -84,7 +84,7 @@ export function Timeline({ bars, origin, isLive }: { bars: Bar[]; origin: number
           return (
             amount > 0 && (
               <span key={outcome} className="legend">
-                <i style={{ background: `var(--${COLOURS[outcome]})` }} /> {count(amount)} {words[outcome]}
+                <i style={{ background: `var(--${colours[outcome]})` }} /> {count(amount)} {words[outcome]}
               </span>
             )
           );

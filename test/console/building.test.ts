@@ -214,6 +214,10 @@ describe.skipIf(!chromiumPath)("the job editor", () => {
     await press(page, "New job");
     const panel = page.getByRole("tabpanel");
     const titlesShown = async () => (await panel.locator(".option > label, summary > strong").allTextContents()).sort();
+    const foldsWithoutControls = async () => {
+      await page.evaluate('for (const fold of document.querySelectorAll("details")) fold.open = true');
+      return panel.locator("details:not(:has(.fold-body :is(input, select, textarea, button)))").count();
+    };
     for (const side of ["source", "destination"] as const) {
       await openTab(page, side);
       for (const { family, schemes, [side]: options } of forms().kinds) {
@@ -223,13 +227,17 @@ describe.skipIf(!chromiumPath)("the job editor", () => {
         await page.getByLabel("Job as YAML").fill(JSON.stringify({ [side]: { link } }));
         const wanted = options.filter((name) => !["link", "tables", "query", "shards"].includes(name)).map(titleOf);
         await expect.poll(titlesShown, { timeout: 45_000 }).toEqual(expect.arrayContaining(wanted));
-        await page.evaluate('for (const fold of document.querySelectorAll("details")) fold.open = true');
-        await expect
-          .poll(() => panel.locator("details[open]:not(:has(.fold-body :is(input, select, button)))").count(), {
-            timeout: 45_000,
-          })
-          .toBe(0);
+        await expect.poll(foldsWithoutControls, { timeout: 45_000 }).toBe(0);
       }
     }
+
+    const source = { link: { url: "mongodb://user@127.0.0.1/db", password: "${env:FERRYLINE_UNSET}" } };
+    await openTab(page, "Source");
+    await page
+      .getByLabel("Job as YAML")
+      .fill(JSON.stringify({ source: { ...source, mongodb: { filter: { age: 1 } } } }));
+    await expect.poll(foldsWithoutControls, { timeout: 45_000 }).toBe(0);
+    await page.getByLabel("age", { exact: true }).fill('{ "$gt": 17 }');
+    expect(await jobOf(page)).toEqual({ source: { ...source, mongodb: { filter: { age: { $gt: 17 } } } } });
   });
 });
