@@ -18,6 +18,8 @@ const CONNECTORS: Record<string, () => Promise<{ connector: Connector }>> = {
   dli: () => import("../connectors/dli/connector.ts"),
   kafka: () => import("../connectors/kafka/connector.ts"),
   loghub: () => import("../connectors/loghub/connector.ts"),
+  dws: () => import("../connectors/dws/connector.ts"),
+  shentong: () => import("../connectors/shentong/connector.ts"),
   s3: () => import("../connectors/s3/connector.ts"),
   sftp: () => import("../connectors/sftp/connector.ts"),
   ftp: () => import("../connectors/ftp/connector.ts"),

@@ -11,7 +11,7 @@ import { bindingOf, insertsOf } from "../../lib/connectors/oracle/encode.ts";
 import { classify } from "../../lib/connectors/oracle/errors.ts";
 import { columnOf } from "../../lib/connectors/oracle/types.ts";
 import { encodeRows } from "../../lib/connectors/sql/plain/encoding.ts";
-import { decimalText } from "../../lib/connectors/sql/plain/reader.ts";
+import { decimalText } from "../../lib/connectors/sql/plain/value-reader.ts";
 import { batchOf, rowValues } from "../../lib/rows/batch.ts";
 import { planConversion } from "../../lib/rows/convert.ts";
 import { lossyChanges, narrowings } from "../../lib/service/check/narrowings.ts";

@@ -7,6 +7,8 @@ import { testbedFolder } from "./paths.ts";
 const packageLists = {
   // PostgreSQL 18 and MySQL 8.4 need different versions of lz4 and ICU, so they cannot share an environment.
   postgres: ["postgresql=18"],
+  // The nearest to the version from which DWS descends.
+  postgres9: ["postgresql=9.5"],
   servers: ["mysql-server=8.4", "mysql-client=8.4", "minio-server"],
   // The reference reader and writer of Parquet and ORC.
   arrow: ["python=3.12", "pyarrow"],

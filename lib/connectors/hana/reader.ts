@@ -2,8 +2,8 @@ import type { Column, LogicalType, Table } from "../../contracts/schema.ts";
 import type { Reader, Relation, TableName } from "../sql/dialect.ts";
 import type { CursorSql } from "../sql/increments.ts";
 import { presentOffset, refuseUnguardedCursor } from "../sql/plain/cursors.ts";
-import { decimalText, PlainReader, type Fetch } from "../sql/plain/reader.ts";
 import type { WantedName } from "../sql/plain/session.ts";
+import { decimalText, ValueReader, type Fetch } from "../sql/plain/value-reader.ts";
 import { readRelations } from "./catalogue.ts";
 import { idioms, syntax } from "./syntax.ts";
 import { FAMILY } from "./types.ts";
@@ -14,7 +14,7 @@ const IS_USERS = "SCHEMA_NAME NOT IN ('SYS', 'SYS_DATABASES') AND LEFT(SCHEMA_NA
 /** The server has an empty date besides NULL, which the driver does not tell from it. */
 const EMPTY_DATES: Record<string, string> = { date: "0000-00-00", timestamp: "0000-00-00 00:00:00", time: "" };
 
-export class HanaReader extends PlainReader<HanaWire> implements Reader {
+export class HanaReader extends ValueReader<HanaWire> implements Reader {
   protected readonly family = FAMILY;
   readonly cursors: CursorSql;
 

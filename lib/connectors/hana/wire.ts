@@ -7,7 +7,7 @@ import type { TextRow } from "../sql/dialect.ts";
 import { CONNECT_TIMEOUT_MILLISECONDS, connectError, endpointOf } from "../sql/endpoint.ts";
 import { isDataState, SqlError } from "../sql/errors.ts";
 import { spellings } from "../sql/plain/relations.ts";
-import type { Wire } from "../sql/plain/session.ts";
+import type { ValueWire, Wire } from "../sql/plain/session.ts";
 import { textRowsOf } from "./decode.ts";
 import { syntax } from "./syntax.ts";
 import { columnOfField } from "./types.ts";
@@ -26,7 +26,7 @@ const DRIVER_KINDS: Record<string, ErrorKind> = {
   EHDBTIMEOUT: "unreachable",
 };
 
-export interface HanaWire extends Wire {
+export interface HanaWire extends ValueWire {
   /** The link named a schema, so wildcards look only there. */
   isConfined: boolean;
   describe(sql: string): Promise<Column[]>;

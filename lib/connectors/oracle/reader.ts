@@ -8,8 +8,8 @@ import type { Reader, Relation, TableName } from "../sql/dialect.ts";
 import { conditionOf } from "../sql/errors.ts";
 import type { CursorSql } from "../sql/increments.ts";
 import { refuseUnguardedCursor } from "../sql/plain/cursors.ts";
-import { decimalText, PlainReader, type Fetch } from "../sql/plain/reader.ts";
 import type { WantedName } from "../sql/plain/session.ts";
+import { decimalText, ValueReader, type Fetch } from "../sql/plain/value-reader.ts";
 import { readRelations } from "./catalogue.ts";
 import { timeText } from "./decode.ts";
 import { numberOf } from "./errors.ts";
@@ -31,7 +31,7 @@ function partitionsIn({ source }: Job): string[] | undefined {
   return source.own ? valuesOf(oracleSource, source).partitions : undefined;
 }
 
-export class OracleReader extends PlainReader<OracleWire> implements Reader {
+export class OracleReader extends ValueReader<OracleWire> implements Reader {
   protected readonly family = FAMILY;
   #isInThePast = false;
 

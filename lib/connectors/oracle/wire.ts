@@ -2,7 +2,7 @@ import oracledb from "oracledb";
 import type { Column } from "../../contracts/schema.ts";
 import { BATCH_BYTES } from "../../rows/batch.ts";
 import type { TextRow } from "../sql/dialect.ts";
-import type { Wire } from "../sql/plain/session.ts";
+import type { ValueWire } from "../sql/plain/session.ts";
 import { columnOfField, fetchTypeOf, valueText, type Field } from "./decode.ts";
 import type { Insert } from "./encode.ts";
 import { classify } from "./errors.ts";
@@ -15,7 +15,7 @@ const MOST_FETCHED = 5000;
 /** A guess, since a LOB may have any size. */
 const LOB_BYTES = 128 * 1024;
 
-export interface OracleWire extends Wire {
+export interface OracleWire extends ValueWire {
   user: string;
   characterSet: string;
   /** As in 1902000000. */

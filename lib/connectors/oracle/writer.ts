@@ -1,5 +1,5 @@
 import { FerrylineError } from "../../contracts/errors.ts";
-import type { Batch } from "../../contracts/rows.ts";
+import type { Batch, Rows } from "../../contracts/rows.ts";
 import type { Column } from "../../contracts/schema.ts";
 import type { Prerequisite, Rename } from "../sql/builder.ts";
 import type { Relation, TableName, TaskFailure, Writer } from "../sql/dialect.ts";
@@ -7,8 +7,8 @@ import { conditionOf, type Culprit, type SqlError } from "../sql/errors.ts";
 import type { Merging } from "../sql/merging.ts";
 import { qualified } from "../sql/names.ts";
 import { PlainConstraints } from "../sql/plain/constraints.ts";
-import { badRows, encodeRows } from "../sql/plain/encoding.ts";
-import type { TableRules } from "../sql/plain/new-table.ts";
+import { badRows, encodeRows, loadByBatch } from "../sql/plain/encoding.ts";
+import { columnList, type TableRules } from "../sql/plain/new-table.ts";
 import type { WantedName } from "../sql/plain/session.ts";
 import { PlainWriter, standardMerging } from "../sql/plain/writer.ts";
 import type { Apart } from "../sql/user-sql.ts";
@@ -65,6 +65,10 @@ export class OracleWriter extends PlainWriter<OracleWire> implements Writer {
 
   apart(keywords: string): Apart | undefined {
     return TRANSACTIONAL.test(keywords) ? undefined : { leadIn: () => [idioms.commit], detachable: false };
+  }
+
+  load(table: string, columns: (Column | null)[], rows: AsyncIterable<Rows> | Rows[]): Promise<number> {
+    return loadByBatch(table, rows, (batch) => this.loadBatch(table, columns, batch));
   }
 
   async clearHazard({ schema, name }: TableName): Promise<string | undefined> {
@@ -127,12 +131,12 @@ export class OracleWriter extends PlainWriter<OracleWire> implements Writer {
   }
 
   async addColumns(table: TableName, columns: Column[]): Promise<undefined> {
-    const lacking = await this.lacking(table, columns);
+    const lacking = columnList(this.rules, await this.lacking(table, columns));
     try {
       if (lacking) await this.execute(`ALTER TABLE ${qualified(syntax, table)} ADD (${lacking})`);
     } catch (error) {
       // A twin of this call may have been quicker.
-      if (await this.lacking(table, columns)) throw error;
+      if ((await this.lacking(table, columns)).length > 0) throw error;
     }
   }
 
@@ -160,7 +164,7 @@ export class OracleWriter extends PlainWriter<OracleWire> implements Writer {
     return `its type ${baseOf(column)} is not written. Load a column of text or bytes, and convert it in destination.after.`;
   }
 
-  protected async loadBatch(table: string, columns: (Column | null)[], batch: Batch): Promise<number> {
+  private async loadBatch(table: string, columns: (Column | null)[], batch: Batch): Promise<number> {
     const { url } = this.wire;
     const loaded = columns.filter((column) => column !== null);
     const bindings = loaded.map(bindingOf);

@@ -54,8 +54,8 @@ export class PostgresReader extends PostgresSession implements Reader {
     return columns.every(({ native }) => native?.builtIn) ? ["postgres-binary", "csv"] : ["csv"];
   }
 
-  canSplitOn({ kind }: LogicalType): boolean {
-    return !UNSPLITTABLE.includes(kind);
+  canSplitOn(type: LogicalType): boolean {
+    return isSplittable(type);
   }
 
   begin(hold: Hold | undefined): Promise<void> {
@@ -69,7 +69,7 @@ export class PostgresReader extends PostgresSession implements Reader {
     // With stale statistics the planner may scan the whole table for each range.
     if (ranged) await this.execute("SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0");
     const list = columns.map((column, index) => {
-      const canonical = this.#canonical(column, expressions[index]!);
+      const canonical = canonicalSql(column, expressions[index]!, this.#timeZone);
       if (encoding !== "postgres-binary") return canonical;
       // Text is its own binary form. A cast would not always print as COPY does, and `concat` takes NULL for "".
       if (!spell?.includes(index) || column.type.kind === "text") return expressions[index]!;
@@ -87,10 +87,14 @@ export class PostgresReader extends PostgresSession implements Reader {
     }
     await requireUnchanged(this);
   }
+}
 
-  #canonical({ type }: Column, column: string): string {
+export function isSplittable({ kind }: LogicalType): boolean {
+  return !UNSPLITTABLE.includes(kind);
+}
+
+export function canonicalSql({ type }: Column, column: string, timeZone: string): string {
     if (type.kind === "boolean") return `${column}::text`;
-    if (type.kind !== "instant" || this.#timeZone === "UTC") return column;
+    if (type.kind !== "instant" || timeZone === "UTC") return column;
     return `regexp_replace((${column} AT TIME ZONE 'UTC')::text, '(\\d)( BC)?$', '\\1+00\\2')`;
   }
-}

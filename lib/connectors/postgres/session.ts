@@ -9,7 +9,7 @@ import { thriftySocket } from "./socket.ts";
 import { syntax } from "./syntax.ts";
 
 /** Settings that a server does not have are passed over. */
-const PINNED = {
+export const PINNED = {
   client_encoding: "UTF8",
   standard_conforming_strings: "on",
   DateStyle: "ISO, YMD",
@@ -29,8 +29,9 @@ const PINNED = {
   jit: "off",
 };
 
-const TRANSIENT_STATES = /^(08|40|53300|57014|57P0[1-35]|55P03)/;
-const CONDITIONS: Record<string, Condition> = { "55P03": "locked", "42P01": "missing-table", "42501": "denied" };
+/** The class YY is DWS's, for faults between its nodes and for waits that time out. */
+const TRANSIENT_STATES = /^(08|40|53300|57014|57P0[1-35]|55P03|YY)/;
+const CONDITIONS: Record<string, Condition> = { "55P03": "locked", YY003: "locked", "42P01": "missing-table", "42501": "denied" };
 
 export interface Connection {
   link: OpenLink;
@@ -40,6 +41,8 @@ export interface Connection {
   storesUtf8: boolean;
   /** PGlite: a single session, whose socket cannot take `COPY FROM`. */
   embedded: boolean;
+  /** Set for an old server, which is sent only `COPY`'s default format. */
+  copiesText?: boolean;
 }
 
 export function classify(url: string, error: unknown): Error {

@@ -5,8 +5,8 @@ import type { Reader, Relation, TableName } from "../sql/dialect.ts";
 import { conditionOf, SqlError } from "../sql/errors.ts";
 import type { CursorSql } from "../sql/increments.ts";
 import { presentOffset } from "../sql/plain/cursors.ts";
-import { PlainReader, type Fetch } from "../sql/plain/reader.ts";
 import type { WantedName } from "../sql/plain/session.ts";
+import { ValueReader, type Fetch } from "../sql/plain/value-reader.ts";
 import { readRelations } from "./catalogue.ts";
 import { idioms, syntax } from "./syntax.ts";
 import { COLUMN_FACTS, columnOfRow, FAMILY, LONGEST_NVARCHAR, partsOf } from "./types.ts";
@@ -17,7 +17,7 @@ const WRITER_WAIT_MILLISECONDS = 2000;
 const READ_COMMITTED = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED";
 const ALLOW_SNAPSHOTS = "ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION ON";
 
-export class SqlServerReader extends PlainReader<SqlServerWire> implements Reader {
+export class SqlServerReader extends ValueReader<SqlServerWire> implements Reader {
   protected readonly family = FAMILY;
   readonly cursors: CursorSql;
 

@@ -2,7 +2,7 @@ import tedious, { type BulkLoad, type Connection } from "tedious";
 import { BATCH_BYTES } from "../../rows/batch.ts";
 import { Channel } from "../sql/channel.ts";
 import type { TextRow } from "../sql/dialect.ts";
-import type { Wire } from "../sql/plain/session.ts";
+import type { ValueWire } from "../sql/plain/session.ts";
 import { cellText, type Cell } from "./decode.ts";
 import type { BulkColumn } from "./encode.ts";
 import { classify } from "./errors.ts";
@@ -16,7 +16,7 @@ export function withCount(sql: string): string {
   return CHANGES_ROWS.test(sql) ? `${sql};\nSELECT ROWCOUNT_BIG() AS ${COUNT}` : sql;
 }
 
-export interface SqlServerWire extends Wire {
+export interface SqlServerWire extends ValueWire {
   /** How the database keeps old versions of rows for readers: for a whole transaction, for a statement, or not. */
   versions: "transaction" | "statement" | "none";
   /** Answers the server's count. */

@@ -1,5 +1,5 @@
 import { FerrylineError } from "../../contracts/errors.ts";
-import type { Batch } from "../../contracts/rows.ts";
+import type { Batch, Rows } from "../../contracts/rows.ts";
 import type { Column } from "../../contracts/schema.ts";
 import type { Prerequisite, Rename } from "../sql/builder.ts";
 import type { Relation, Statement, TableName, Writer } from "../sql/dialect.ts";
@@ -7,8 +7,8 @@ import { SqlError } from "../sql/errors.ts";
 import type { Merging } from "../sql/merging.ts";
 import { qualified } from "../sql/names.ts";
 import { PlainConstraints } from "../sql/plain/constraints.ts";
-import { encodeRows } from "../sql/plain/encoding.ts";
-import type { TableRules } from "../sql/plain/new-table.ts";
+import { encodeRows, loadByBatch } from "../sql/plain/encoding.ts";
+import { columnList, type TableRules } from "../sql/plain/new-table.ts";
 import type { WantedName } from "../sql/plain/session.ts";
 import { PlainWriter, standardMerging } from "../sql/plain/writer.ts";
 import type { Apart } from "../sql/user-sql.ts";
@@ -66,6 +66,10 @@ export class SqlServerWriter extends PlainWriter<SqlServerWire> implements Write
 
   overriding(table: string, statement: string): string {
     return `SET IDENTITY_INSERT ${table} ON; ${withCount(statement)}; SET IDENTITY_INSERT ${table} OFF`;
+  }
+
+  load(table: string, columns: (Column | null)[], rows: AsyncIterable<Rows> | Rows[]): Promise<number> {
+    return loadByBatch(table, rows, (batch) => this.loadBatch(table, columns, batch));
   }
 
   async clearHazard(table: TableName): Promise<string | undefined> {
@@ -126,7 +130,7 @@ export class SqlServerWriter extends PlainWriter<SqlServerWire> implements Write
   }
 
   async addColumns(table: TableName, columns: Column[]): Promise<Statement | undefined> {
-    const lacking = await this.lacking(table, columns);
+    const lacking = columnList(this.rules, await this.lacking(table, columns));
     return lacking ? { sql: `ALTER TABLE ${qualified(syntax, table)} ADD ${lacking}` } : undefined;
   }
 
@@ -149,8 +153,7 @@ export class SqlServerWriter extends PlainWriter<SqlServerWire> implements Write
   }
 
   protected override prerequisitesFor(schemas: string[]): Prerequisite[] {
-    const names = schemas.filter((schema) => schema !== this.defaultSchema).map((schema) => syntax.name(schema));
-    return names.map((name) => ({ kind: "schema", name, create: [`CREATE SCHEMA ${name}`] }));
+    return this.otherSchemas(schemas);
   }
 
   protected unloadable(column: Column): string | undefined {
@@ -158,7 +161,7 @@ export class SqlServerWriter extends PlainWriter<SqlServerWire> implements Write
     return `the server may change what it reads into ${column.native!.declaration}. Load a column of text or bytes, and convert it in destination.after.`;
   }
 
-  protected async loadBatch(table: string, columns: (Column | null)[], batch: Batch): Promise<number> {
+  private async loadBatch(table: string, columns: (Column | null)[], batch: Batch): Promise<number> {
     const bulk: BulkColumn[] = [];
     for (const column of columns) if (column) bulk.push(bulkColumn(column, await this.codePageOf(column)));
     const encoders = bulk.map(({ encode }) => encode);

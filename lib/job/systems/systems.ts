@@ -3,6 +3,7 @@ import type { Expander } from "../expander.ts";
 import { invalid } from "../mistakes.ts";
 import { optional } from "../options.ts";
 import { clickhouse } from "./clickhouse.ts";
+import { dws } from "./dws.ts";
 import { hana } from "./hana.ts";
 import { dli } from "./dli.ts";
 import { hive } from "./hive.ts";
@@ -15,6 +16,7 @@ import { mysql } from "./mysql.ts";
 import { oracle } from "./oracle.ts";
 import { postgres } from "./postgres.ts";
 import { redis } from "./redis.ts";
+import { shentong } from "./shentong.ts";
 import { sqlserver } from "./sqlserver.ts";
 import { redshift } from "./redshift.ts";
 import type { System } from "./system.ts";
@@ -34,8 +36,7 @@ export const SYSTEMS: System[] = [
   oracle,
   hana,
   redshift,
-  dli,
-];
+  dli, dws, shentong];
 
 export type RoleName = "link" | "source" | "destination";
 

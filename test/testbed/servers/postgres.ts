@@ -16,7 +16,7 @@ const testSettings = [
   "extra_float_digits=0",
 ];
 
-export async function startPostgres({ durable = false }: StartOptions = {}): Promise<Running<SqlServer>> {
+export async function startPostgres({ durable = false }: StartOptions = {}, version: "postgres" | "postgres9" = "postgres"): Promise<Running<SqlServer>> {
   const folder = await serverFolder("postgres");
   const address = await newSqlServer("postgres", folder);
   const data = join(folder, "data");
@@ -24,7 +24,7 @@ export async function startPostgres({ durable = false }: StartOptions = {}): Pro
   await writeFile(passwordFile, address.password);
 
   // PostgreSQL refuses to run as root.
-  const bin = await reachableBin("postgres", folder);
+  const bin = await reachableBin(version, folder);
   handOver(folder);
 
   const settings = [
@@ -43,10 +43,10 @@ export async function startPostgres({ durable = false }: StartOptions = {}): Pro
       `--pgdata=${data}`,
       `--username=${address.user}`,
       `--pwfile=${passwordFile}`,
-      "--auth=scram-sha-256",
+      version === "postgres" ? "--auth=scram-sha-256" : "--auth=md5",
       "--encoding=UTF8",
       "--locale=C",
-      "--no-sync",
+      "-N",
     ],
     command: [join(bin, "postgres"), "-D", data, ...settings.flatMap((setting) => ["-c", setting])],
     // KILL would orphan the backends and leak shared memory.

@@ -1,4 +1,5 @@
-import { NULL_CELL, type Batch } from "../../../contracts/rows.ts";
+import { FerrylineError } from "../../../contracts/errors.ts";
+import { NULL_CELL, type Batch, type Rows } from "../../../contracts/rows.ts";
 import type { Column } from "../../../contracts/schema.ts";
 import { impossibleMoment, parseMoment, type Moment } from "../../../rows/calendar.ts";
 import { isMisfit, preview, type Misfit } from "../../../rows/rule.ts";
@@ -34,6 +35,17 @@ export function encodeRows(url: string, batch: Batch, columns: (Column | null)[]
   }
   if (culprits.length > 0) throw badRows(url, culprits);
   return rows;
+}
+
+/** `load` answers the server's count. */
+export async function loadByBatch(table: string, rows: AsyncIterable<Rows> | Rows[], load: (batch: Batch) => Promise<number>): Promise<number> {
+  let loaded = 0;
+  for await (const batch of rows as AsyncIterable<Batch>) {
+    const count = batch.rowCount === 0 ? 0 : await load(batch);
+    if (count !== batch.rowCount) throw new FerrylineError("refused", `${table} took ${count} of ${batch.rowCount} rows.`);
+    loaded += count;
+  }
+  return loaded;
 }
 
 export function bytesOf(text: string): Buffer {

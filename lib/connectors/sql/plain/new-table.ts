@@ -25,6 +25,8 @@ export interface TableRules {
   columnFor(source: Column, room: Room): Column;
   /** A column's type in a table that is to be loaded. */
   declared(column: Column): string;
+  /** What follows a new table's columns. */
+  storage?(table: string, columns: Column[], key: string[]): string;
 }
 
 /** The precision and scale that hold every value of the type, where 38 digits can. */
@@ -71,7 +73,7 @@ export function designNewTable(rules: TableRules, blueprint: Blueprint, brief: B
       name: table.name,
       key: source.key,
       replaces,
-      create: ["CREATE TABLE ", table, ` (${columnList(rules, columns)})`],
+      create: ["CREATE TABLE ", table, ` (${columnList(rules, columns)}) ${rules.storage?.(table.name, columns, source.key) ?? ""}`.trimEnd()],
       builds: source.key.length > 0 ? [{ phase: "own", sql: addKey }] : [],
       uniqueKeys: [],
       unveil: [],

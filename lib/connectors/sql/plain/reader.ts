@@ -1,38 +1,13 @@
-import { FerrylineError } from "../../../contracts/errors.ts";
-import type { Batch } from "../../../contracts/rows.ts";
-import type { Column, Encoding, Table } from "../../../contracts/schema.ts";
+import type { Encoding } from "../../../contracts/schema.ts";
 import { bareStructure, type Structure } from "../../../contracts/structure.ts";
-import { batchOf } from "../../../rows/batch.ts";
-import { parseNumber, plainText } from "../../../rows/exact-number.ts";
 import type { Subject } from "../builder.ts";
-import type { Selection, TableName, TextRow } from "../dialect.ts";
-import { whereClause } from "../idioms.ts";
+import type { TableName } from "../dialect.ts";
 import { PlainSession, type Wire } from "./session.ts";
 
-const HALF_A_CHARACTER = /\p{Surrogate}/u;
 const UNREAD = "indexes, foreign keys, checks, defaults, identities and comments, which are not read from this system";
-
-/** How one column's values leave the server. */
-export interface Fetch {
-  sql: string;
-  /** Makes canonical what that gives. */
-  tidy?(text: string): string;
-  /** For a value that is not NULL, and that the driver gives as if it were. */
-  hollow?: string;
-}
-
-/** With no exponent, a zero before the point, and all the places of the column's scale. */
-export function decimalText({ type }: Column): (text: string) => string {
-  const scale = (type.kind === "decimal" && type.scale) || 0;
-  return (text) => {
-    const number = parseNumber(text);
-    return number ? plainText(number, Math.max(scale, -number.exponent, 0)) : text;
-  };
-}
 
 export abstract class PlainReader<Own extends Wire> extends PlainSession<Own> {
   protected abstract readonly family: string;
-  protected abstract fetch(column: Column, expression: string): Fetch;
 
   encodings(): Encoding[] {
     return [];
@@ -46,51 +21,7 @@ export abstract class PlainReader<Own extends Wire> extends PlainSession<Own> {
     return Promise.resolve({ flavour: this.family, tables, objects: new Map(), leftOut: [] });
   }
 
-  async *select({ columns, expressions, from, conditions }: Selection): AsyncIterable<Batch> {
-    const fetches = columns.map((column, index) => this.fetch(column, expressions[index]!));
-    const hollows = fetches.flatMap(({ hollow }, index) => (hollow === undefined ? [] : [{ index, hollow }]));
-    const list = [
-      ...fetches.map(({ sql }) => sql),
-      ...hollows.map(({ index }) => `CASE WHEN ${expressions[index]} IS NOT NULL THEN 1 END`),
-    ];
-    const sql = `SELECT ${list.join(", ")} FROM ${from}${whereClause(conditions.join(" AND ") || undefined)}`;
-    for await (const rows of this.wire.stream(sql, columns)) {
-      for (const [index, fetch] of fetches.entries()) tidyColumn(rows, index, fetch, columns[index]!, from);
-      for (const row of hollows.length > 0 ? rows : []) {
-        for (const [place, { index, hollow }] of hollows.entries())
-          if (row[columns.length + place] !== null) row[index] ??= hollow;
-        row.length = columns.length;
-      }
-      yield batchOf(rows, columns.length);
-    }
-  }
-
   protected async tableNames(sql: string): Promise<TableName[]> {
     return (await this.query(sql)).map(([schema, name]) => ({ schema: schema!, name: name! }));
-  }
-
-  /** In these systems, a `native` type is one that has no exact text. */
-  protected refuseUnreadable({ name, columns }: Pick<Table, "name" | "columns">): void {
-    for (const { name: column, type } of columns) {
-      if (type.kind !== "native") continue;
-      throw new FerrylineError(
-        "refused",
-        `The column ${column} of ${name} has the type ${type.name}, which cannot be read exactly. ` +
-          "Use source.query, and there convert the column or leave it out.",
-      );
-    }
-  }
-}
-
-function tidyColumn(rows: TextRow[], index: number, fetch: Fetch, { name, type }: Column, from: string): void {
-  if (!fetch.tidy && type.kind !== "text") return;
-  for (const row of rows) {
-    const text = row[index];
-    if (typeof text !== "string") continue;
-    if (fetch.tidy) row[index] = fetch.tidy(text);
-    else if (HALF_A_CHARACTER.test(text)) {
-      const problem = `The column ${name} of ${from} holds text that is not valid Unicode, and so has no form in UTF-8.`;
-      throw new FerrylineError("data", `${problem} Correct the row, or cast the column to bytes in source.query.`);
-    }
   }
 }

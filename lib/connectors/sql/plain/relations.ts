@@ -40,7 +40,7 @@ export function spellings(name: string): string[] {
   return [...new Set([name, name.toUpperCase()])];
 }
 
-/** For systems that fold names to upper case. `read` gives at least those of these names that are in these schemas. */
+/** Looks for each of the `spellings`. `read` gives at least those of these names that are in these schemas. */
 export async function findFolded(
   wire: Wire,
   wanted: WantedName[],
@@ -50,8 +50,8 @@ export async function findFolded(
   for (let start = 0; start < wanted.length; start += NAMES_AT_ONCE) {
     const some = wanted
       .slice(start, start + NAMES_AT_ONCE)
-      .map(({ schema = wire.defaultSchema, name }) =>
-        spellings(schema).flatMap((schema) => spellings(name).map((name) => ({ schema, name }))),
+      .map(({ schema, name }) =>
+        (schema === undefined ? [wire.defaultSchema, ...(wire.searchPath ?? [])] : spellings(schema)).flatMap((schema) => spellings(name).map((name) => ({ schema, name }))),
       );
     const distinct = (part: "schema" | "name"): string[] => [...new Set(some.flat().map((each) => each[part]))];
     const present = new Map((await read(distinct("schema"), distinct("name"))).map((each) => [pathOf(each), each]));

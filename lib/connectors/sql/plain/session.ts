@@ -1,4 +1,4 @@
-// This folder is for dialects whose drivers give and take JavaScript values, and whose new tables get only columns and a key.
+// This folder is for dialects that know only the columns and keys of tables.
 import type { Column } from "../../../contracts/schema.ts";
 import type { Relation, Session, TextRow } from "../dialect.ts";
 
@@ -9,6 +9,12 @@ export interface Wire extends Pick<Session, "defaultSchema" | "query" | "execute
   readonly url: string;
   /** Tells this database from any other, however it was reached. */
   readonly identity: string;
+  /** Where a name with no schema is looked for, if not only in the default one. */
+  readonly searchPath?: string[];
+}
+
+/** For a driver that gives JavaScript values. */
+export interface ValueWire extends Wire {
   /** Ends only when it gave every row. `columns` say how large a row may be. */
   stream(sql: string, columns: Column[]): AsyncIterable<TextRow[]>;
 }

@@ -1,5 +1,4 @@
 import { FerrylineError } from "../../../contracts/errors.ts";
-import type { Batch, Rows } from "../../../contracts/rows.ts";
 import type { Column, Table } from "../../../contracts/schema.ts";
 import type { Blueprint, Brief, Designed, Numbered, Prerequisite } from "../builder.ts";
 import type { Relation, TableName, TaskFailure } from "../dialect.ts";
@@ -20,14 +19,12 @@ export const standardMerging: Omit<Merging, "exact" | "fingerprint"> = {
 
 /** `check` runs these methods on an object that inherits from a writer, so they can use no `#private` member. */
 export abstract class PlainWriter<Own extends Wire> extends PlainSession<Own> {
-  readonly tableOptions = "";
+  readonly tableOptions: string = "";
   protected abstract readonly rules: TableRules;
 
   abstract refuseUnreplaceable(tables: TableName[]): Promise<void>;
   /** Why no load can write this column of an existing table exactly. */
   protected abstract unloadable(column: Relation["columns"][number]): string | undefined;
-  /** Answers the server's count. */
-  protected abstract loadBatch(table: string, columns: (Column | null)[], batch: Batch): Promise<number>;
   /** Whether a build failed only because an earlier attempt had made it. */
   protected isBuilt?(failure: TaskFailure): boolean;
   protected prerequisitesFor?(schemas: string[]): Prerequisite[];
@@ -96,18 +93,6 @@ export abstract class PlainWriter<Own extends Wire> extends PlainSession<Own> {
     return `INSERT INTO ${target} (${columns}) SELECT ${columns} FROM ${work}`;
   }
 
-  async load(table: string, columns: (Column | null)[], rows: AsyncIterable<Rows> | Rows[]): Promise<number> {
-    let loaded = 0;
-    for await (const batch of rows as AsyncIterable<Batch>) {
-      if (batch.rowCount === 0) continue;
-      const count = await this.loadBatch(table, columns, batch);
-      if (count !== batch.rowCount)
-        throw new FerrylineError("refused", `${this.wire.url} took ${count} of ${batch.rowCount} rows for ${table}.`);
-      loaded += count;
-    }
-    return loaded;
-  }
-
   /** Only an administrator may end another session, so a hung attempt keeps its lock until its connection drops. */
   evict(): Promise<void> {
     return Promise.resolve();
@@ -118,12 +103,14 @@ export abstract class PlainWriter<Own extends Wire> extends PlainSession<Own> {
     return Promise.resolve(undefined);
   }
 
-  /** The declarations of those columns that the table still lacks. */
-  protected async lacking(table: TableName, columns: Column[]): Promise<string> {
+  /** Those of the columns that the table still lacks. */
+  protected async lacking(table: TableName, columns: Column[]): Promise<Column[]> {
     const present = new Set((await this.relation(table))?.columns.map(({ name }) => name));
-    return columnList(
-      this.rules,
-      columns.filter(({ name }) => !present.has(name)),
-    );
+    return columns.filter(({ name }) => !present.has(name));
+  }
+
+  protected otherSchemas(schemas: string[]): Prerequisite[] {
+    const names = schemas.filter((schema) => schema !== this.defaultSchema).map((schema) => this.rules.syntax.name(schema));
+    return names.map((name) => ({ kind: "schema", name, create: [`CREATE SCHEMA ${name}`] }));
   }
 }
