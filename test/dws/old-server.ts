@@ -22,7 +22,15 @@ export async function oldDatabase(scheme: string, sql?: string) {
 export async function descendantPlace(url: string, defaultPort?: number): Promise<Place> {
   const { host, port, user, password, path, tls, verifies } = partsOf(url);
   const ssl = tls && { rejectUnauthorized: verifies };
-  const client = new pg.Client({ host, port: port || defaultPort, user, password, database: path, ssl, types: { getTypeParser: () => String } });
+  const client = new pg.Client({
+    host,
+    port: port || defaultPort,
+    user,
+    password,
+    database: path,
+    ssl,
+    types: { getTypeParser: () => String },
+  });
   await client.connect();
   const name = (text: string) => client.escapeIdentifier(text);
   return livePlace(url, {
@@ -32,8 +40,10 @@ export async function descendantPlace(url: string, defaultPort?: number): Promis
     placeholder: (place) => `$${place}`,
     text: "text",
     tables: "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()",
-    columns: "SELECT attname FROM pg_attribute WHERE attrelid = CAST(quote_ident($1) AS regclass) AND attnum > 0 ORDER BY attnum",
-    kills: "SELECT 'SELECT pg_terminate_backend(' || pid || ')' FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'COPY%'",
+    columns:
+      "SELECT attname FROM pg_attribute WHERE attrelid = CAST(quote_ident($1) AS regclass) AND attnum > 0 ORDER BY attnum",
+    kills:
+      "SELECT 'SELECT pg_terminate_backend(' || pid || ')' FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'COPY%'",
     analyse: (table) => client.query(`ANALYZE ${name(table)}`),
   });
 }

@@ -8,7 +8,11 @@ import { failureOf, jobRunner, succeeds } from "../support/run-job.ts";
 import { loaded, MATCH } from "../verify/support.ts";
 import { descendantPlace, oldDatabase } from "./old-server.ts";
 
-vi.mock("../../lib/connectors/dws/storage.ts", () => ({ CONTROL_STORAGE: "", STAGING_STORAGE: "", storageOf: () => "" }));
+vi.mock("../../lib/connectors/dws/storage.ts", () => ({
+  CONTROL_STORAGE: "",
+  STAGING_STORAGE: "",
+  storageOf: () => "",
+}));
 
 const placeAs = (scheme: string) => async () => descendantPlace((await oldDatabase(scheme)).url);
 describeSource([["PostgreSQL 9.5 as ShenTong", placeAs("shentong")]]);
@@ -31,12 +35,19 @@ test("values go there and back, and verify", async () => {
   );
   const [dws, back] = [await oldDatabase("dws"), await databaseWith("postgres")];
   expect(await (await loaded(copying(from, dws))).table()).toMatchObject(MATCH);
-  expect(await dws.query("SELECT character_maximum_length FROM information_schema.columns WHERE column_name = 's'")).toEqual([["6"]]);
-  await succeeds({ ...copying(dws, back), source: { link: dws.url, table: "t", where: "i IS NULL OR i > '2022-11-06 14:00'" }, timeZone: "Asia/Tokyo" });
+  expect(
+    await dws.query("SELECT character_maximum_length FROM information_schema.columns WHERE column_name = 's'"),
+  ).toEqual([["6"]]);
+  await succeeds({
+    ...copying(dws, back),
+    source: { link: dws.url, table: "t", where: "i IS NULL OR i > '2022-11-06 14:00'" },
+    timeZone: "Asia/Tokyo",
+  });
   expect(await rowsIn(back)).toEqual(await rowsIn(from));
 });
 
-const OLD = "CREATE TABLE t (id int PRIMARY KEY, s text, kept text DEFAULT 'd'); INSERT INTO t VALUES (1, 'old', 'k'), (9, 'old', 'k')";
+const OLD =
+  "CREATE TABLE t (id int PRIMARY KEY, s text, kept text DEFAULT 'd'); INSERT INTO t VALUES (1, 'old', 'k'), (9, 'old', 'k')";
 const NEW = "CREATE TABLE t (id int, s text); INSERT INTO t VALUES (1, 'new'), (2, 'a'), (2, 'b')";
 
 test.each([
@@ -50,23 +61,37 @@ test.each([
   [{ create: "recreate", key: "id", onConflict: "update", after: "UPDATE t SET s = upper(s)" }, "1 NEW, 2 B"],
 ])("%j leaves the right rows", async (options, expected) => {
   const [from, dws] = [await databaseWith("postgres", NEW), await oldDatabase("dws", OLD)];
-  const { rowsRead, rowsWritten, rowsDirty, rowsSkipped } = await succeeds(copying(from, dws, options, { dirty: { limit: 2 } }));
+  const { rowsRead, rowsWritten, rowsDirty, rowsSkipped } = await succeeds(
+    copying(from, dws, options, { dirty: { limit: 2 } }),
+  );
   expect((await dws.query("SELECT * FROM t ORDER BY id")).map((row) => row.join(" ")).join(", ")).toBe(expected);
   expect([rowsRead, rowsWritten + rowsDirty + rowsSkipped]).toEqual([3, 3]);
   expect(await dws.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")).toEqual([["t"]]);
 });
 
 test("rows that break a check or hang below an orphan are dirty, and a failed load changes nothing", async () => {
-  const from = await databaseWith("postgres", "CREATE TABLE t (id int, up int); INSERT INTO t VALUES (1, NULL), (2, 1), (-3, 1), (4, -3), (5, 4)");
-  const dws = await oldDatabase("dws", "CREATE TABLE t (id int PRIMARY KEY CHECK (id > 0), up int REFERENCES t); INSERT INTO t VALUES (7, NULL)");
+  const from = await databaseWith(
+    "postgres",
+    "CREATE TABLE t (id int, up int); INSERT INTO t VALUES (1, NULL), (2, 1), (-3, 1), (4, -3), (5, 4)",
+  );
+  const dws = await oldDatabase(
+    "dws",
+    "CREATE TABLE t (id int PRIMARY KEY CHECK (id > 0), up int REFERENCES t); INSERT INTO t VALUES (7, NULL)",
+  );
   expect(await failureOf(copying(from, dws, { clear: "all" }))).toMatch(/check/);
   expect(await dws.query("SELECT id FROM t")).toEqual([["7"]]);
-  expect(await succeeds(copying(from, dws, { clear: "all" }, { dirty: { limit: 3 } }))).toMatchObject({ rowsWritten: 2, rowsDirty: 3 });
+  expect(await succeeds(copying(from, dws, { clear: "all" }, { dirty: { limit: 3 } }))).toMatchObject({
+    rowsWritten: 2,
+    rowsDirty: 3,
+  });
   expect((await dws.query("SELECT id FROM t ORDER BY 1")).flat()).toEqual(["1", "2"]);
 });
 
 test("a new schema and new columns are made, and the report lists what a new table lacks", async () => {
-  const from = await databaseWith("postgres", "CREATE TABLE t (id serial PRIMARY KEY, s text); CREATE INDEX by_s ON t (s); INSERT INTO t (s) VALUES ('a')");
+  const from = await databaseWith(
+    "postgres",
+    "CREATE TABLE t (id serial PRIMARY KEY, s text); CREATE INDEX by_s ON t (s); INSERT INTO t (s) VALUES ('a')",
+  );
   const dws = await oldDatabase("dws");
   const { notes } = await succeeds(copying(from, dws, { table: "sales.t" }));
   expect(notes).toEqual(expect.arrayContaining(["Not carried (indexes): t.by_s.", "Not carried (identities): t.id."]));
@@ -76,13 +101,25 @@ test("a new schema and new columns are made, and the report lists what a new tab
 });
 
 test("queries, wildcards and a cursor are read, into MySQL", async () => {
-  const dws = await oldDatabase("dws", "CREATE TABLE t (id int PRIMARY KEY, at timestamp); INSERT INTO t VALUES (1, '2024-01-01'), (2, '2024-01-02')");
+  const dws = await oldDatabase(
+    "dws",
+    "CREATE TABLE t (id int PRIMARY KEY, at timestamp); INSERT INTO t VALUES (1, '2024-01-01'), (2, '2024-01-02')",
+  );
   const to = await databaseWith("mysql");
   const run = jobRunner();
-  const job = { source: { link: dws.url, tables: ["*"], cursor: "at" }, destination: { link: to.url, onConflict: "update" } };
+  const job = {
+    source: { link: dws.url, tables: ["*"], cursor: "at" },
+    destination: { link: to.url, onConflict: "update" },
+  };
   expect([(await run(job)).rowsRead, (await run(job)).rowsRead]).toEqual([2, 1]);
-  await succeeds({ source: { link: dws.url, query: "SELECT id, id * 0.5 AS half FROM t", splitBy: "id" }, destination: { link: to.url, table: "q" } });
-  expect(await rowsIn(to, "q")).toEqual([["1", "0.5"], ["2", "1.0"]]);
+  await succeeds({
+    source: { link: dws.url, query: "SELECT id, id * 0.5 AS half FROM t", splitBy: "id" },
+    destination: { link: to.url, table: "q" },
+  });
+  expect(await rowsIn(to, "q")).toEqual([
+    ["1", "0.5"],
+    ["2", "1.0"],
+  ]);
 });
 
 test.each([
@@ -90,13 +127,19 @@ test.each([
   ["CREATE DOMAIN cents AS numeric(5,2); CREATE TABLE t (id int, s cents)", {}, /s of t cannot be loaded/],
   ["CREATE TABLE t (id int, s text); CREATE VIEW v AS TABLE t", { create: "recreate" }, /the view v reads it/],
 ])("%s is refused", async (sql, options, message) => {
-  expect(await failureOf(copying(await databaseWith("postgres", NEW), await oldDatabase("dws", sql), options))).toMatch(message);
+  expect(await failureOf(copying(await databaseWith("postgres", NEW), await oldDatabase("dws", sql), options))).toMatch(
+    message,
+  );
 });
 
 test("check says that neither has met a live server", async () => {
   const [from, dws] = [await oldDatabase("shentong", NEW), await oldDatabase("dws", OLD)];
   const report = await checkJob(copying(from, dws, { onConflict: "update" }));
   expect(report.error).toBeNull();
-  expect(messages(report, "warning").flatMap((text) => /^The (\w+) connector has not yet run against a live server/.exec(text)?.[1] ?? [])).toEqual(["ShenTong", "DWS"]);
+  expect(
+    messages(report, "warning").flatMap(
+      (text) => /^The (\w+) connector has not yet run against a live server/.exec(text)?.[1] ?? [],
+    ),
+  ).toEqual(["ShenTong", "DWS"]);
   expect(messages(report, "ok")).toContain("The user may create, fill and drop tables in public.");
 });

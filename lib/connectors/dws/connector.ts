@@ -33,7 +33,8 @@ function connectorOf({ destination }: Job): Connector {
     keepsSchemas: true,
     keepsScale: true,
     explainer: () => Promise.resolve(explainer),
-    openWriter: async (link) => new DwsWriter(await connect(link, DWS, WRITER_SETTINGS), valuesOf(dwsDestination, destination)),
+    openWriter: async (link) =>
+      new DwsWriter(await connect(link, DWS, WRITER_SETTINGS), valuesOf(dwsDestination, destination)),
   });
 }
 

@@ -7,7 +7,8 @@ import type { Room } from "../sql/plain/new-table.ts";
 /** A length counts bytes, and most characters take at most three. */
 const BYTES_PER_CHARACTER = 3;
 const MOST_DIGITS = 1000;
-const IN_COLUMN_STORE = /^(smallint|integer|bigint|numeric|real|double|character|nvarchar2|text|clob|date|time|interval|json)/;
+const IN_COLUMN_STORE =
+  /^(smallint|integer|bigint|numeric|real|double|character|nvarchar2|text|clob|date|time|interval|json)/;
 
 export function columnFor(typing: Typing, isColumnar: boolean, source: Column, room: Room): Column {
   const { name, type, nullable, native } = source;
@@ -21,7 +22,10 @@ export function columnFor(typing: Typing, isColumnar: boolean, source: Column, r
 
 function declared(type: LogicalType, { widenText, keyShares }: Room): string {
   if (type.kind === "text")
-    return declarationFor({ kind: "text", maxChars: type.maxChars && Math.ceil(type.maxChars * widenText * BYTES_PER_CHARACTER) });
+    return declarationFor({
+      kind: "text",
+      maxChars: type.maxChars && Math.ceil(type.maxChars * widenText * BYTES_PER_CHARACTER),
+    });
   // Rows cannot be distributed by a UUID.
   if (type.kind === "uuid" && keyShares) return "text";
   if (type.kind !== "decimal") return declarationFor(type);

@@ -26,13 +26,18 @@ function distributionOf({ distribution }: DwsOptions, table: string, columns: Co
   const names = columns.map(({ name }) => name);
   const isHashable = (name: string): boolean => HASHABLE.test(columns[names.indexOf(name)]!.native!.declaration);
   if (distribution === "roundrobin" && key.length > 0)
-    refuse(`is roundrobin, with which ${table} could not have its primary key. Name columns of the key, or use replication.`);
+    refuse(
+      `is roundrobin, with which ${table} could not have its primary key. Name columns of the key, or use replication.`,
+    );
   if (typeof distribution === "string") return distribution.toUpperCase();
 
   const chosen = distribution?.map((given) => {
-    const name = names[matchName(given, names) ?? -1] ?? refuse(`names ${given}, but ${table} has (${names.join(", ")}).`);
-    if (key.length > 0 && !key.includes(name)) refuse(`names ${name}, which is not in the key of ${table} (${key.join(", ")}). DWS needs that.`);
-    if (!isHashable(name)) refuse(`names ${name}, whose type DWS cannot distribute by. Choose integers, decimals, text or times.`);
+    const name =
+      names[matchName(given, names) ?? -1] ?? refuse(`names ${given}, but ${table} has (${names.join(", ")}).`);
+    if (key.length > 0 && !key.includes(name))
+      refuse(`names ${name}, which is not in the key of ${table} (${key.join(", ")}). DWS needs that.`);
+    if (!isHashable(name))
+      refuse(`names ${name}, whose type DWS cannot distribute by. Choose integers, decimals, text or times.`);
     return name;
   });
   const hashed = [...new Set(chosen ?? key.filter(isHashable))];

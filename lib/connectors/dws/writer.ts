@@ -128,7 +128,10 @@ export class DwsWriter extends PlainWriter<OldWire> implements Writer {
          WHERE d.classid = CAST('pg_rewrite' AS regclass) AND d.refobjid = ${oidOf(table)} AND r.ev_class <> d.refobjid LIMIT 1`,
       );
       if (!view) continue;
-      throw new FerrylineError("refused", `${table.name} cannot be made anew: the view ${view[0]} reads it. Use clear: all.`);
+      throw new FerrylineError(
+        "refused",
+        `${table.name} cannot be made anew: the view ${view[0]} reads it. Use clear: all.`,
+      );
     }
   }
 

@@ -42,10 +42,14 @@ async function copyIn(
 ): Promise<number> {
   // Text is its own binary form, in which neither side has to look for escapes.
   const { copiesText } = session.connection;
-  const binary = encoding ? encoding === "postgres-binary" : !copiesText && columns.every((column) => column?.type.kind === "text");
+  const binary = encoding
+    ? encoding === "postgres-binary"
+    : !copiesText && columns.every((column) => column?.type.kind === "text");
   const format = binary ? "binary" : encoding ? "csv" : "text";
   const write = binary ? writeTuples : rowWriter(TAB_SEPARATED, columns, () => ({}));
-  const stream = session.connection.client.query(copyFrom(`COPY ${target} FROM STDIN${copiesText ? "" : ` (FORMAT ${format})`}`));
+  const stream = session.connection.client.query(
+    copyFrom(`COPY ${target} FROM STDIN${copiesText ? "" : ` (FORMAT ${format})`}`),
+  );
   // Only the stream's errors are this server's. The input's pass through as they are.
   let refusal: Error | undefined;
   const refused = (error: unknown): Error => (refusal ??= classify(session.connection.link.url, error));

@@ -94,7 +94,7 @@ export function isSplittable({ kind }: LogicalType): boolean {
 }
 
 export function canonicalSql({ type }: Column, column: string, timeZone: string): string {
-    if (type.kind === "boolean") return `${column}::text`;
-    if (type.kind !== "instant" || timeZone === "UTC") return column;
-    return `regexp_replace((${column} AT TIME ZONE 'UTC')::text, '(\\d)( BC)?$', '\\1+00\\2')`;
-  }
+  if (type.kind === "boolean") return `${column}::text`;
+  if (type.kind !== "instant" || timeZone === "UTC") return column;
+  return `regexp_replace((${column} AT TIME ZONE 'UTC')::text, '(\\d)( BC)?$', '\\1+00\\2')`;
+}

@@ -31,7 +31,12 @@ export const PINNED = {
 
 /** The class YY is DWS's, for faults between its nodes and for waits that time out. */
 const TRANSIENT_STATES = /^(08|40|53300|57014|57P0[1-35]|55P03|YY)/;
-const CONDITIONS: Record<string, Condition> = { "55P03": "locked", YY003: "locked", "42P01": "missing-table", "42501": "denied" };
+const CONDITIONS: Record<string, Condition> = {
+  "55P03": "locked",
+  YY003: "locked",
+  "42P01": "missing-table",
+  "42501": "denied",
+};
 
 export interface Connection {
   link: OpenLink;

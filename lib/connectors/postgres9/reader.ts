@@ -25,7 +25,10 @@ const IS_USERS = "c.oid >= 16384 AND n.nspname !~ '^(pg_|cstore$)'";
 class OldReader extends PlainReader<OldWire> implements Reader {
   protected readonly family = this.wire.variant.family;
   readonly #timeZone: string;
-  readonly cursors: CursorSql = { ...cursorSql(this), hasOpenWrites: () => refuseUnguardedCursor(this.wire.variant.title) };
+  readonly cursors: CursorSql = {
+    ...cursorSql(this),
+    hasOpenWrites: () => refuseUnguardedCursor(this.wire.variant.title),
+  };
 
   constructor(wire: OldWire, timeZone: string) {
     super(wire);
@@ -37,11 +40,15 @@ class OldReader extends PlainReader<OldWire> implements Reader {
   }
 
   tables(): Promise<TableName[]> {
-    return this.tableNames(`SELECT n.nspname, c.relname FROM ${TABLES} WHERE c.relkind = 'r' AND ${IS_USERS} ORDER BY 1, 2`);
+    return this.tableNames(
+      `SELECT n.nspname, c.relname FROM ${TABLES} WHERE c.relkind = 'r' AND ${IS_USERS} ORDER BY 1, 2`,
+    );
   }
 
   async databases(): Promise<string[]> {
-    const rows = await this.query("SELECT datname FROM pg_database WHERE datallowconn AND NOT datistemplate ORDER BY 1");
+    const rows = await this.query(
+      "SELECT datname FROM pg_database WHERE datallowconn AND NOT datistemplate ORDER BY 1",
+    );
     return rows.map(([name]) => name!);
   }
 

@@ -10,7 +10,12 @@ function usualType(declaration: string): LogicalType {
   return logicalType(declaration.replace(/^clob$/, "text").replace(/^nvarchar2?\b/, "character varying"));
 }
 
-export function columnOf({ variant, emptyIsNull, countsBytes }: Typing, name: string, declaration: string, nullable: boolean): Column {
+export function columnOf(
+  { variant, emptyIsNull, countsBytes }: Typing,
+  name: string,
+  declaration: string,
+  nullable: boolean,
+): Column {
   const type = usualType(declaration);
   if (type.kind === "text" && countsBytes && declaration.startsWith("character")) type.maxBytes = type.maxChars;
   if (type.kind === "text" && emptyIsNull) type.neverEmpty = true;
@@ -20,5 +25,7 @@ export function columnOf({ variant, emptyIsNull, countsBytes }: Typing, name: st
 /** A domain, or a type of the descendant's own, may round what it reads. */
 export function isWritable({ type }: Column): boolean {
   if (type.kind !== "native") return true;
-  return type.items ? type.items.kind !== "native" : /^(interval|time with time zone|inet|cidr|macaddr)$/.test(type.name);
+  return type.items
+    ? type.items.kind !== "native"
+    : /^(interval|time with time zone|inet|cidr|macaddr)$/.test(type.name);
 }

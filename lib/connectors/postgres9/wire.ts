@@ -31,7 +31,8 @@ const LEADING_ZERO = "display_leading_zero";
 const SAMPLES = {
   "CAST(0.5 AS numeric)": "0.5",
   "CAST('2001-02-03 04:05:06.5' AS timestamp)": "2001-02-03 04:05:06.5",
-  "CAST('0.30000000000000004' AS double precision) = CAST(CAST(CAST('0.30000000000000004' AS double precision) AS text) AS double precision)": "t",
+  "CAST('0.30000000000000004' AS double precision) = CAST(CAST(CAST('0.30000000000000004' AS double precision) AS text) AS double precision)":
+    "t",
   "decode('00ff', 'hex')": "\\x00ff",
   "CAST(1 = 1 AS text)": "true",
   "'\\'": "\\",
@@ -41,7 +42,15 @@ export async function connect(link: OpenLink, variant: Variant, settings: Record
   const client = await clientFor(link, variant.port);
   try {
     await client.connect();
-    const session = new PostgresSession({ link, client, schema: "", version: 0, storesUtf8: false, embedded: false, copiesText: true });
+    const session = new PostgresSession({
+      link,
+      client,
+      schema: "",
+      version: 0,
+      storesUtf8: false,
+      embedded: false,
+      copiesText: true,
+    });
     await pin(session, { ...PINNED, td_compatible_truncation: "off", session_timeout: "0", ...settings });
     const [facts] = await session.query(
       `SELECT current_database(), pg_postmaster_start_time() AT TIME ZONE 'UTC', current_setting('server_encoding'), '' IS NULL,
@@ -80,6 +89,8 @@ async function pin(session: PostgresSession, wanted: Record<string, string>): Pr
   const present = new Map(rows.map(([name, setting]) => [name!, setting]));
   const options = new Set([...(present.get("behavior_compat_options")?.split(/\s*,\s*/) ?? []), LEADING_ZERO]);
   const all = Object.entries({ ...wanted, behavior_compat_options: [...options].filter(Boolean).join() });
-  const statements = all.flatMap(([name, value]) => (present.has(name.toLowerCase()) ? `SET ${name} = ${syntax.text(value)}` : []));
+  const statements = all.flatMap(([name, value]) =>
+    present.has(name.toLowerCase()) ? `SET ${name} = ${syntax.text(value)}` : [],
+  );
   await session.execute(statements.join("; "));
 }

@@ -20,11 +20,17 @@ export const dwsDestination = ownOptions(
         "The columns by which a new table's rows are spread. By default its primary key, and without one `roundrobin`.",
       ),
       storage: optional(z.enum(["row", "column"]), "How a new table is stored. By default `row`."),
-      compression: optional(z.enum(["no", "low", "middle", "high"]), "For `storage: column`. By default the server's, `low`."),
+      compression: optional(
+        z.enum(["no", "low", "middle", "high"]),
+        "For `storage: column`. By default the server's, `low`.",
+      ),
     }),
   ({ distribution, storage = "row", compression }, key): DwsOptions => {
     if (compression && storage === "row")
-      throw invalid(`${key}.compression`, "needs storage: column, since DWS does not compress rows. Set that, or remove it.");
+      throw invalid(
+        `${key}.compression`,
+        "needs storage: column, since DWS does not compress rows. Set that, or remove it.",
+      );
     return { distribution, storage, compression };
   },
 );

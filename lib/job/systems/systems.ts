@@ -36,7 +36,10 @@ export const SYSTEMS: System[] = [
   oracle,
   hana,
   redshift,
-  dli, dws, shentong];
+  dli,
+  dws,
+  shentong,
+];
 
 export type RoleName = "link" | "source" | "destination";
 

@@ -16,7 +16,10 @@ const testSettings = [
   "extra_float_digits=0",
 ];
 
-export async function startPostgres({ durable = false }: StartOptions = {}, version: "postgres" | "postgres9" = "postgres"): Promise<Running<SqlServer>> {
+export async function startPostgres(
+  { durable = false }: StartOptions = {},
+  version: "postgres" | "postgres9" = "postgres",
+): Promise<Running<SqlServer>> {
   const folder = await serverFolder("postgres");
   const address = await newSqlServer("postgres", folder);
   const data = join(folder, "data");

@@ -38,11 +38,16 @@ export function encodeRows(url: string, batch: Batch, columns: (Column | null)[]
 }
 
 /** `load` answers the server's count. */
-export async function loadByBatch(table: string, rows: AsyncIterable<Rows> | Rows[], load: (batch: Batch) => Promise<number>): Promise<number> {
+export async function loadByBatch(
+  table: string,
+  rows: AsyncIterable<Rows> | Rows[],
+  load: (batch: Batch) => Promise<number>,
+): Promise<number> {
   let loaded = 0;
   for await (const batch of rows as AsyncIterable<Batch>) {
     const count = batch.rowCount === 0 ? 0 : await load(batch);
-    if (count !== batch.rowCount) throw new FerrylineError("refused", `${table} took ${count} of ${batch.rowCount} rows.`);
+    if (count !== batch.rowCount)
+      throw new FerrylineError("refused", `${table} took ${count} of ${batch.rowCount} rows.`);
     loaded += count;
   }
   return loaded;

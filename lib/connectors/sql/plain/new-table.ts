@@ -73,7 +73,11 @@ export function designNewTable(rules: TableRules, blueprint: Blueprint, brief: B
       name: table.name,
       key: source.key,
       replaces,
-      create: ["CREATE TABLE ", table, ` (${columnList(rules, columns)}) ${rules.storage?.(table.name, columns, source.key) ?? ""}`.trimEnd()],
+      create: [
+        "CREATE TABLE ",
+        table,
+        ` (${columnList(rules, columns)}) ${rules.storage?.(table.name, columns, source.key) ?? ""}`.trimEnd(),
+      ],
       builds: source.key.length > 0 ? [{ phase: "own", sql: addKey }] : [],
       uniqueKeys: [],
       unveil: [],

@@ -51,7 +51,9 @@ export async function findFolded(
     const some = wanted
       .slice(start, start + NAMES_AT_ONCE)
       .map(({ schema, name }) =>
-        (schema === undefined ? [wire.defaultSchema, ...(wire.searchPath ?? [])] : spellings(schema)).flatMap((schema) => spellings(name).map((name) => ({ schema, name }))),
+        (schema === undefined ? [wire.defaultSchema, ...(wire.searchPath ?? [])] : spellings(schema)).flatMap(
+          (schema) => spellings(name).map((name) => ({ schema, name })),
+        ),
       );
     const distinct = (part: "schema" | "name"): string[] => [...new Set(some.flat().map((each) => each[part]))];
     const present = new Map((await read(distinct("schema"), distinct("name"))).map((each) => [pathOf(each), each]));

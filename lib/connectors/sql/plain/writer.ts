@@ -110,7 +110,9 @@ export abstract class PlainWriter<Own extends Wire> extends PlainSession<Own> {
   }
 
   protected otherSchemas(schemas: string[]): Prerequisite[] {
-    const names = schemas.filter((schema) => schema !== this.defaultSchema).map((schema) => this.rules.syntax.name(schema));
+    const names = schemas
+      .filter((schema) => schema !== this.defaultSchema)
+      .map((schema) => this.rules.syntax.name(schema));
     return names.map((name) => ({ kind: "schema", name, create: [`CREATE SCHEMA ${name}`] }));
   }
 }
