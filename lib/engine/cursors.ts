@@ -9,5 +9,5 @@ export async function rememberCursors(turn: Turn, { tables }: Design): Promise<v
   const planned = (await turn.generation.pages.all()).flatMap((page) => page.splits);
   const splits = await pMap(planned, (split) => withDetail(turn.generation, split), { concurrency: 16 });
   const cursors = await (await turn.source()).cursorsAfter!(tables, splits);
-  await turn.engine.store.memoryOf(turn.job.name).add({ runId: turn.run.runId, slot: turn.slotNumber }, cursors);
+  await turn.engine.store.memoryOf(turn.job).add({ runId: turn.run.runId, slot: turn.slotNumber }, cursors);
 }

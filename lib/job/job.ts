@@ -197,6 +197,8 @@ export interface Job {
   timeZone: string;
   source: SourceOptions;
   destination: DestinationOptions;
+  /** See `destinationNames`. A run goes on only from those that loaded its own destination. */
+  destinationNames: string[];
   mapping: Mapping;
   perTable?: TableOptions[];
   lookups: Record<string, Lookup>;

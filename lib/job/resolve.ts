@@ -1,4 +1,5 @@
 import type * as z from "zod/mini";
+import { destinationNames } from "./destination-names.ts";
 import { Expander } from "./expander.ts";
 import { layoutKey, resolveLayout } from "./export-layout.ts";
 import { copiesBytes, rowFormatOf } from "./format.ts";
@@ -119,6 +120,7 @@ export async function resolveJob(
     timeZone,
     source,
     destination,
+    destinationNames: destinationNames(written, to),
     mapping: await resolveMapping({ ...parsed.mapping, by }, from.link, expand),
     lookups,
     sensitive: resolveSensitive(parsed.sensitive, written.sensitive !== undefined),

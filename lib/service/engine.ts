@@ -18,7 +18,7 @@ export function createEngine(state: FileStore, keyring: Keyring, limits: Limits)
     async openSource(job) {
       const { link, shards } = job.source;
       const connector = await connectorFor(link);
-      const memory = store.memoryOf(job.name);
+      const memory = store.memoryOf(job);
       if (!shards) return connector.source(await openLink(link, "source", keyring), job, memory, openFiles);
       const { ShardedSource } = await import("../connectors/shards/source.ts");
       return new ShardedSource(connector, job, memory, (shard) => openLink(shard, "source", keyring));

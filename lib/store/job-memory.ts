@@ -8,15 +8,18 @@ const MOST_READ_AT_ONCE = 32;
 
 interface Kept extends SlotRef {
   piece: number;
+  destinationNames: string[];
   cursor: Cursor;
 }
 
-/** The cursors of a job's successful runs, in the order of those runs. */
+/** The cursors of a job's successful runs into one destination, in the order of those runs. */
 export class JobMemory implements Memory {
   readonly #files: FileStore;
   readonly #folder: string;
+  readonly #destinationNames: string[];
 
-  constructor(files: FileStore, folder: string) {
+  constructor(files: FileStore, folder: string, destinationNames: string[]) {
+    this.#destinationNames = destinationNames;
     this.#files = files;
     this.#folder = folder;
   }
@@ -28,7 +31,9 @@ export class JobMemory implements Memory {
       new Entry<Kept>(this.#files, `${this.#folder}${index}.json`).require();
     for (let end = length, count = 1; end > 0; end -= count, count = Math.min(2 * count, MOST_READ_AT_ONCE)) {
       const batch = await Promise.all(Array.from({ length: Math.min(count, end) }, (_, back) => read(end - 1 - back)));
-      for (const { cursor } of batch) yield cursor;
+      for (const { cursor, destinationNames } of batch) {
+        if (destinationNames.some((name) => this.#destinationNames.includes(name))) yield cursor;
+      }
     }
   }
 
@@ -39,7 +44,9 @@ export class JobMemory implements Memory {
     for (let last = await kept.at(index - 1).get(); ; index++) {
       const piece = last?.runId === runId ? last.piece + 1 : 0;
       if (piece >= cursors.length || (last && last.runId !== runId && last.slot > slot)) return;
-      last = await kept.at(index).create({ runId, slot, piece, cursor: cursors[piece]! });
+      last = await kept
+        .at(index)
+        .create({ runId, slot, piece, destinationNames: this.#destinationNames, cursor: cursors[piece]! });
     }
   }
 }

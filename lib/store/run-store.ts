@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { FileStore } from "../contracts/file-store.ts";
+import type { Job } from "../job/job.ts";
 import { Entry, Sequence } from "./entry.ts";
 import { JobMemory } from "./job-memory.ts";
 import type { Claim } from "./records.ts";
@@ -36,8 +37,8 @@ export class RunStore {
     return new Sequence(this.files, `jobs/${jobKey(jobName)}/slots/`);
   }
 
-  memoryOf(jobName: string): JobMemory {
-    return new JobMemory(this.files, `jobs/${jobKey(jobName)}/cursors/`);
+  memoryOf({ name, destinationNames }: Pick<Job, "name" | "destinationNames">): JobMemory {
+    return new JobMemory(this.files, `jobs/${jobKey(name)}/cursors/`, destinationNames);
   }
 
   /** Present while a run may hold or have staged something. */

@@ -169,11 +169,7 @@ test("a source that is slow to answer is given up on in time", async () => {
   });
   const { connector } = await import("../../lib/connectors/postgres/connector.ts");
   engine.openSource = async () =>
-    connector.source(
-      { ...job.source.link, credentials: { password: from.password } },
-      job,
-      engine.store.memoryOf(job.name),
-    );
+    connector.source({ ...job.source.link, credentials: { password: from.password } }, job, engine.store.memoryOf(job));
 
   const finished = await briefly(engine, job, 300, async (source) => {
     const [table] = await source.describe();

@@ -13,6 +13,7 @@ test("the smallest job gets every default", async () => {
     job: {
       name: "nightly",
       group: "DEFAULT",
+      destinationNames: [expect.stringContaining("mysql://localhost/copy")],
       timeZone: "UTC",
       source: { link: { url: DATABASE, tls: "off" }, table: "orders", consistency: "best" },
       destination: {

@@ -7,11 +7,14 @@ import type { Extent, Log, Stretch } from "./log.ts";
 /** By partition. */
 export type Reached = Record<number, string>;
 
-/** By cluster and log. Each run passes on those of the runs before it, so only the newest cursor is ever read. */
+/** By cluster and log. Each run passes on those of the runs before it, so only the newest are ever read. */
 export type Marks = Record<string, Reached>;
 
 export async function lastMarks(memory: Memory): Promise<Marks> {
-  for await (const cursor of memory.cursors()) return (cursor as { logs?: Marks }).logs ?? {};
+  for await (const cursor of memory.cursors()) {
+    const { logs } = cursor as { logs?: Marks };
+    if (logs) return logs;
+  }
   return {};
 }
 
