@@ -11,7 +11,7 @@ import { setSetting, type Triggers } from "./triggers.ts";
 /** Longer than staged work is kept, and than a repeated event can be on its way. */
 const FEWEST_DAYS_KEPT = 15;
 /** Nothing under `jobs/` or `catalogue/`. */
-const EXPIRING = ["runs", "state", "keys", "expiring", "unannounced"];
+const EXPIRING = ["runs", "state", "keys", "expiring", "unannounced", "withdrawn"];
 
 /** What the janitor needs in order to report and to expire, and what shows its reports. */
 export function addOperations(core: Core, triggers: Triggers): Alarm[] {

@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import type { Page, PageRequest } from "../contracts/catalogue.ts";
 import type { RunReport } from "../contracts/report.ts";
-import { expiredMark, waitingRunIds } from "../store/marks.ts";
+import { expiredMark, waitingRunIds, withdrawnRunIds } from "../store/marks.ts";
 import type { RunStore } from "../store/run-store.ts";
 import type { RunsRequest } from "./operations.ts";
 import { DEFAULT_PAGE_SIZE, numberAfter, pageOf } from "./pages.ts";
@@ -24,24 +24,35 @@ export async function history(host: Host, { job, ...request }: RunsRequest): Pro
 }
 
 /**
- * The runs that wait, and then the job's slots from the newest, so that a long history costs no more than a short one.
- * A page goes on from a run's id among the first, and from a slot's number among the second.
+ * The job's slots from the newest, so that a long history costs no more than a short one, and among them the runs that
+ * have none. A page goes on from `SLOT_RUN`: the last that it listed of each kind, where it has listed one.
  */
-async function runIdsOf(store: RunStore, job: string, request: PageRequest): Promise<Page<string>> {
-  const { limit = DEFAULT_PAGE_SIZE, after } = request;
-  const isAmongWaiting = after === undefined || after.includes("-");
-  const waiting = isAmongWaiting ? (await waitingRunIds(store, job)).reverse() : [];
-  const { items, next } = pageOf(waiting, String, request, "falling");
-  if (next) return { items, next };
-
+async function runIdsOf(
+  store: RunStore,
+  job: string,
+  { limit = DEFAULT_PAGE_SIZE, after }: PageRequest,
+): Promise<Page<string>> {
+  const [afterSlot, afterRun] = after?.split("_") ?? [];
+  // In the order in which a run passes through them, so that none is missed.
+  const slotless = new Set([...(await waitingRunIds(store, job)), ...(await withdrawnRunIds(store, job))]);
   const slots = store.slotsOf(job);
   const [length, expired = 0] = await Promise.all([slots.length(), expiredMark(store, job).get()]);
-  for (let index = Math.min(isAmongWaiting ? Infinity : numberAfter(after), length) - 1; index >= expired; index--) {
-    const { runId } = await slots.at(index).require();
+  const ahead = [...slotless].filter((runId) => !afterRun || runId < afterRun).sort();
+
+  const items: string[] = [];
+  const last = { slot: afterSlot ?? "", run: afterRun ?? "" };
+  let slot = Math.min(numberAfter(afterSlot || undefined) - 1, length);
+  let listed: string | undefined;
+  for (;;) {
+    const runId = slot > expired ? (await slots.at(slot - 1).require()).runId : undefined;
     // A resume has the slot after its run's last, and a run has its first slot a moment before it stops waiting.
-    if (runId === items.at(-1) || waiting.includes(runId)) continue;
-    if (items.length === limit) return { items, next: String(index + 1) };
-    items.push(runId);
+    if (runId !== undefined && (runId === listed || slotless.has(runId))) last.slot = String(slot--);
+    else if (runId === undefined && ahead.length === 0) return { items };
+    else if (items.length === limit) return { items, next: `${last.slot}_${last.run}` };
+    else if (runId === undefined || runId < (ahead.at(-1) ?? "")) items.push((last.run = ahead.pop()!));
+    else {
+      items.push((listed = runId));
+      last.slot = String(slot--);
+    }
   }
-  return { items };
 }

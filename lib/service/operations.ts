@@ -30,10 +30,12 @@ export interface StartRequest {
   variables: Record<string, string>;
   /** An ISO time for the macros; by default, now. */
   plannedAt?: string;
-  /** Of the job's starts with this key, only the first makes a run, and the others answer it. */
+  /** Of the job's starts with this key, only the first makes a run, and the others answer it if they ask for the same. */
   key?: string;
   /** On a stack, a start that finds its job running waits as `pending`, in slot 0, instead of being refused. */
   queue?: boolean;
+  /** Set by a schedule or a marker, never by a caller. `chain` has the jobs whose success markers led to this start. */
+  trigger?: { chain: string[] };
 }
 
 export type VerifyRequest = StartRequest & Partial<VerifyOptions>;

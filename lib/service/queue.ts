@@ -1,8 +1,9 @@
 // Starts that may be repeated, and runs that wait their turn. Whoever comes next finishes a start that died halfway.
+import { FerrylineError } from "../contracts/errors.ts";
 import type { SlotRef } from "../contracts/runner.ts";
 import { DRIVER_GONE } from "../engine/discard.ts";
 import { seriesOf } from "../job/verification.ts";
-import { keyMark, waitingMark, waitingRunIds } from "../store/marks.ts";
+import { keyMark, waitingMark, waitingRunIds, withdrawnMark } from "../store/marks.ts";
 import type { RunRecord } from "../store/records.ts";
 import type { Host } from "./run-service.ts";
 import { claimSlot, isLive, JobBusyError } from "./slots.ts";
@@ -25,6 +26,10 @@ export async function beginOnce(host: Host, proposed: RunRecord, queue = false):
   }
   const record = (await mark?.create({ ...proposed, waits })) ?? { ...proposed, waits };
   const { runId } = record;
+  if (record.asked !== proposed.asked) {
+    const cause = `This key started run ${runId} of ${jobName}, with other variables or another planned time`;
+    throw new FerrylineError("refused", `${cause}. Use a new key.`);
+  }
   if (!record.waits && !waits) return setGoing(host, record);
 
   const run = store.run(runId);
@@ -47,6 +52,7 @@ export async function startWaiting(host: Host, jobName: string): Promise<void> {
     try {
       const isWithdrawn = (await run.withdrawn.get()) && (await run.claims()).length === 0;
       const ref = isWithdrawn ? undefined : await setGoing(host, record);
+      if (isWithdrawn) await withdrawnMark(store, jobName, runId).create(true);
       await mark.remove();
       if (ref && !(await run.outcome(ref.slot))) return;
     } catch (error) {
@@ -94,6 +100,7 @@ export async function withdraw(host: Host, { runId, job }: RunRecord): Promise<b
   if (!(await run.withdrawn.get())) await entrust(host, { runId, slot: 0 });
   await run.withdrawn.create(new Date().toISOString());
   if ((await run.claims()).length > 0) return false;
+  await withdrawnMark(store, seriesOf(job), runId).create(true);
   await waitingMark(store, seriesOf(job), runId).remove();
   return true;
 }

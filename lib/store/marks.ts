@@ -21,6 +21,15 @@ export function waitingRunIds({ files }: RunStore, jobName: string): Promise<str
   return namesIn(files, `waiting/${jobKey(jobName)}/`);
 }
 
+/** For a run that was stopped while it waited, and so has no slot to be found by. */
+export function withdrawnMark({ files }: RunStore, jobName: string, runId: string): Entry<true> {
+  return new Entry(files, `withdrawn/${jobKey(jobName)}/${runId}.json`);
+}
+
+export function withdrawnRunIds({ files }: RunStore, jobName: string): Promise<string[]> {
+  return namesIn(files, `withdrawn/${jobKey(jobName)}/`);
+}
+
 /** For each job that has waiting runs, the oldest of them and how many there are. */
 export async function queues({ files }: RunStore): Promise<{ first: RunRecord; length: number }[]> {
   const found = new Map<string, { first: RunRecord; length: number }>();

@@ -15,6 +15,9 @@ export interface RunRecord {
   startedAt: string;
   /** See `StartRequest`. */
   key?: string;
+  trigger?: { chain: string[] };
+  /** A digest of the variables and the time that a caller gave with the key. */
+  asked?: string;
   /** It takes its turn after the job's earlier runs. */
   waits?: boolean;
 }

@@ -18,6 +18,17 @@ describe("a start with a key", () => {
     expect(await rig.statuses()).toEqual(["succeeded", "succeeded"]);
   });
 
+  it("is refused when it asks for another load than the first did", async () => {
+    const rig = new UnattendedRig();
+    const asked = { key: "k", variables: { text: "eu" }, plannedAt: "2027-01-01T00:00:00Z" };
+    const { runId } = await rig.request(asked);
+
+    for (const other of [{ variables: { text: "us" } }, { plannedAt: "2027-01-02T00:00:00Z" }]) {
+      await expect(rig.request({ ...asked, ...other })).rejects.toThrow(`This key started run ${runId}`);
+    }
+    expect(await rig.request({ ...asked, plannedAt: "2027-01-01T01:00:00+01:00" })).toMatchObject({ runId });
+  });
+
   it("keeps its key free when it is refused", async () => {
     const rig = new UnattendedRig();
     const running = await rig.request();
@@ -70,8 +81,12 @@ describe("a queued start", () => {
 
   it("is listed with its job's runs, page by page", async () => {
     const rig = new UnattendedRig();
-    await rig.finish(await rig.request());
-    for (let count = 0; count < 4; count++) await rig.request({ queue: true });
+    const first = await rig.request();
+    await rig.service.stop((await rig.request({ queue: true })).runId);
+    await rig.finish(first);
+    for (let count = 0; count < 3; count++) await rig.request({ queue: true });
+    await rig.service.stop((await rig.request({ queue: true })).runId);
+    await rig.request({ queue: true });
 
     for (const limit of [1, 2, 3, 4]) {
       const statuses: string[] = [];
@@ -81,7 +96,7 @@ describe("a queued start", () => {
         statuses.push(...page.items.map(({ status }) => status));
         after = page.next;
       } while (after);
-      expect(statuses).toEqual(["pending", "pending", "pending", "booting", "succeeded"]);
+      expect(statuses).toEqual(["pending", "stopped", "pending", "pending", "booting", "stopped", "succeeded"]);
     }
   });
 

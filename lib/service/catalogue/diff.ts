@@ -27,5 +27,5 @@ export async function diffJob(
   const diff = createTwoFilesPatch(`version ${from}`, `version ${to}`, before, after, undefined, undefined, options);
   if (diff !== undefined) return { from, to, diff };
   const cause = `Versions ${from} and ${to} of ${name} differ in more than ${MOST_CHANGED_LINES} lines`;
-  throw new FerrylineError("refused", `${cause}. Show each: ferryline job show NAME --version N`);
+  throw new FerrylineError("refused", `${cause}. Show each: ferryline job show NAME VERSION`);
 }

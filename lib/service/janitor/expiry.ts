@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import { toFailure } from "../../contracts/errors.ts";
 import { seriesOf } from "../../job/verification.ts";
-import { expiredMark, expiringMark, expiringRunIds, keyMark, waitingMark } from "../../store/marks.ts";
+import { expiredMark, expiringMark, expiringRunIds, keyMark, waitingMark, withdrawnMark } from "../../store/marks.ts";
 import type { RunStore } from "../../store/run-store.ts";
 import { newRunId } from "../starting.ts";
 import type { Problem } from "../sweep.ts";
@@ -50,6 +50,7 @@ async function condemn(store: RunStore, runId: string, before: Date, lastSlots: 
   // A key that outlived its run would bring the run back. One that an earlier try freed may be another run's by now.
   const keyed = key === undefined ? undefined : keyMark(store, jobName, key);
   if ((await keyed?.get())?.runId === runId) await keyed!.remove();
+  if (slot === 0) await withdrawnMark(store, jobName, runId).remove();
   lastSlots.set(jobName, Math.max(slot, lastSlots.get(jobName) ?? 0));
   await expiringMark(store, runId).create(true);
   return true;

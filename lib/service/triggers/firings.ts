@@ -8,8 +8,20 @@ import { JobBusyError } from "../slots.ts";
 
 export type Triggered = { job: string } & (SlotRef | { ignored: string } | { error: string });
 
-export function requestFor({ name, document, baseFolder }: SavedJob, plannedAt: Date): StartRequest {
-  return { document, defaultName: name, baseFolder, variables: {}, plannedAt: plannedAt.toISOString(), queue: true };
+export function requestFor(
+  { name, document, baseFolder }: SavedJob,
+  plannedAt: Date,
+  chain: string[] = [],
+): StartRequest {
+  return {
+    document,
+    defaultName: name,
+    baseFolder,
+    variables: {},
+    plannedAt: plannedAt.toISOString(),
+    queue: true,
+    trigger: { chain },
+  };
 }
 
 /** A timer may go off more often than its job fires, and may be older than the job's schedule. */

@@ -1,4 +1,3 @@
-import { markerPath } from "../../connectors/files/layout.ts";
 import type { SavedJob } from "../../contracts/catalogue.ts";
 import { toFailure } from "../../contracts/errors.ts";
 import type { Link } from "../../job/job.ts";
@@ -7,10 +6,8 @@ import { markerPattern, mayTrigger } from "../../job/marker-pattern.ts";
 import type { JobFile } from "../../job/schema.ts";
 import { Catalogue } from "../../store/catalogue.ts";
 import { RunService, type Host } from "../run-service.ts";
+import { chainBehind, isOwnMarker } from "./chains.ts";
 import { requestFor, type Triggered } from "./firings.ts";
-
-/** For a success marker that an earlier run wrote as the next one began, and for clocks that differ. */
-const EARLIER_RUNS_LOOKED_AT = 2;
 
 /** An object that has been written to S3. Every delivery of its event gives the same. */
 export interface Arrival {
@@ -27,7 +24,7 @@ export async function startOnArrival(host: Host, jobs: SavedJob[], arrival: Arri
   const triggered: Triggered[] = [];
   for (const key of spellingsOf(arrival.key)) {
     for (const job of jobs.filter(({ document }) => mayTrigger(document, key))) {
-      const result = await startIfMarker(host, job, arrival, key).catch((error: unknown) => ({
+      const result = await startIfMarker(host, job, jobs, arrival, key).catch((error: unknown) => ({
         job: job.name,
         error: toFailure(error).message,
       }));
@@ -42,20 +39,30 @@ function spellingsOf(key: string): string[] {
   return [...new Set([key, percentDecode(key) ?? key, percentDecode(key.replaceAll("+", " ")) ?? key])];
 }
 
-async function startIfMarker(host: Host, job: SavedJob, arrival: Arrival, key: string): Promise<Triggered | undefined> {
+async function startIfMarker(
+  host: Host,
+  job: SavedJob,
+  jobs: SavedJob[],
+  arrival: Arrival,
+  key: string,
+): Promise<Triggered | undefined> {
   const savedLink = (name: string): Promise<unknown> => Catalogue.of(host.engine.store).link(name);
   const pattern = await markerPattern(job.document, arrival.time, { baseFolder: job.baseFolder, savedLink });
   const variables = pattern.link.url === `s3://${arrival.bucket}` && pattern.variablesFor(key);
   if (!variables || (spellingsOf(arrival.key).length > 1 && !(await exists(host, pattern.link, key)))) return undefined;
-  if (await isOwnMarker(host, job.name, { ...arrival, key })) {
+  if (await isOwnMarker(host.engine.store, job.name, { ...arrival, key })) {
     return { job: job.name, ignored: "The marker is the job's own success marker." };
+  }
+  const chain = await chainBehind(host.engine.store, jobs, { ...arrival, key });
+  if (chain.includes(job.name)) {
+    return { job: job.name, ignored: `The job's own run led to this marker: ${chain.join(", then ")}.` };
   }
 
   // By the run's turn an earlier run may have consumed the marker, or its writer removed it. The next has its own event.
   const { source, ...rest } = job.document as JobFile;
   const startMarker = { ...(source.startMarker as object), wait: 0, ifMissing: "skip" };
   const ref = await new RunService(host).start({
-    ...requestFor(job, arrival.time),
+    ...requestFor(job, arrival.time, chain),
     document: { ...rest, source: { ...source, startMarker } },
     variables,
     key: `marker ${pattern.link.url}/${key} ${arrival.write}`,
@@ -70,16 +77,4 @@ async function exists({ engine }: Host, link: Link, key: string): Promise<boolea
   } finally {
     files.close();
   }
-}
-
-/** Looks at the runs that may have been under way when the object was written. */
-async function isOwnMarker({ engine: { store } }: Host, jobName: string, arrival: Arrival): Promise<boolean> {
-  const slots = store.slotsOf(jobName);
-  for (let index = (await slots.length()) - 1, earlier = 0; index >= 0 && earlier < EARLIER_RUNS_LOOKED_AT; index--) {
-    const { runId, claimedAt, driver } = await slots.at(index).require();
-    const job = (await store.run(runId).record.get())?.job;
-    if (job?.destination.link.url === `s3://${arrival.bucket}` && markerPath(job) === arrival.key) return true;
-    if (driver !== null && Date.parse(claimedAt) < arrival.time.getTime()) earlier++;
-  }
-  return false;
 }
