@@ -2,6 +2,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
+import { count } from "../cli/format.ts";
 import { chromiumPath, launchChromium, startConsole } from "../test/console/browser.ts";
 import type { Database } from "../test/testbed/database.ts";
 import { printHead, printRow } from "./measure.ts";
@@ -9,9 +10,11 @@ import { ferryline } from "./shell.ts";
 
 export const CONSOLE = { name: "Console" };
 
-const JOBS = 1000;
-const GROUPS = 20;
-const SPLITS = 10_000;
+/** For a quick trial, such as 0.05. */
+const SCALE = Number(process.env.FERRYLINE_BENCH_SCALE ?? 1);
+const JOBS = Math.round(1000 * SCALE);
+const GROUPS = Math.ceil(JOBS / 50);
+const SPLITS = Math.round(10_000 * SCALE);
 const ROWS_PER_SPLIT = 16;
 const ROW_BYTES = 64;
 
@@ -20,6 +23,10 @@ const FRAME_WATCH = `let last = performance.now();
   window.longestFrame = 0;
   const watch = (now) => { longestFrame = Math.max(longestFrame, now - last); last = now; requestAnimationFrame(watch); };
   requestAnimationFrame(watch);`;
+
+function nameOf(job: number): string {
+  return `job-${String(job).padStart(4, "0")}`;
+}
 
 async function step(page: Page, name: string, work: () => Promise<unknown>): Promise<void> {
   await page.evaluate("longestFrame = 0");
@@ -37,7 +44,7 @@ async function prepare(folder: string, target: Database): Promise<void> {
   );
   await writeFile(join(folder, "small.csv"), "id\n1\n");
   const small = Array.from({ length: JOBS - 1 }, (_, n) => ({
-    name: `job-${String(n).padStart(4, "0")}`,
+    name: nameOf(n),
     group: `group-${n % GROUPS}`,
     source: { link: "./small.csv" },
     destination: { link: `./out/${n}.jsonl` },
@@ -59,10 +66,10 @@ async function prepare(folder: string, target: Database): Promise<void> {
 
 async function browse(page: Page, url: string): Promise<void> {
   const shown = (text: string | RegExp): Promise<void> => page.getByText(text).first().waitFor();
-  await step(page, "Open the list of jobs", () => page.goto(url).then(() => shown("job-0000")));
+  await step(page, "Open the list of jobs", () => page.goto(url).then(() => shown(nameOf(0))));
   await step(page, "Scroll to its end", async () => {
     await page.mouse.move(700, 500);
-    while (!(await page.getByText(`job-0${JOBS - 2}`).isVisible())) await page.mouse.wheel(0, 400);
+    while (!(await page.getByText(nameOf(JOBS - 2)).isVisible())) await page.mouse.wheel(0, 400);
   });
   await step(page, "Search", () =>
     page
@@ -71,16 +78,18 @@ async function browse(page: Page, url: string): Promise<void> {
       .then(() => page.getByLabel("Run big").waitFor()),
   );
   await page.getByRole("link", { name: "big", exact: true }).click();
-  await step(page, "Run 10,000 splits, and watch", async () => {
+  await step(page, `Run ${count(SPLITS)} splits, and watch`, async () => {
     await page.getByRole("button", { name: "Run", exact: true }).click();
-    await shown("Succeeded");
+    await page.locator(".heading", { hasText: "Succeeded" }).waitFor();
   });
-  await step(page, "Open that run", () => page.reload().then(() => shown(/^\s*10,00\d done/)));
+  const splits = Number((await page.locator("dd", { hasText: " of " }).innerText()).replace(/.* of |,/g, ""));
+  if (splits < SPLITS) throw new Error(`The console's run had only ${splits} splits.`);
+  await step(page, "Open that run", () => page.reload().then(() => shown(`${count(splits)} done`)));
   await step(page, "Point along its timeline", async () => {
     const { x, y, width } = (await page.getByRole("img", { name: "Timeline" }).boundingBox())!;
     await page.mouse.move(x + 2, y + 4);
     await page.mouse.move(x + width - 2, y + 4, { steps: 100 });
-    await shown(/^Split \d{4}/);
+    await shown(/^Split \d/);
   });
 }
 
@@ -91,8 +100,12 @@ export async function timeConsole(parent: string, target: Database): Promise<voi
   process.env.BENCH_PASSWORD = target.password;
   await prepare(folder, target);
 
-  printHead("The console, with 1,000 jobs", "step", "s", "longest frame, ms");
-  printRow("Run 10,000 splits by the CLI, for comparison", (await ferryline(["run", "big"], folder)).seconds, "");
+  printHead(`The console, with ${count(JOBS)} jobs`, "step", "s", "longest frame, ms");
+  printRow(
+    `Run ${count(SPLITS)} splits by the CLI, for comparison`,
+    (await ferryline(["run", "big"], folder)).seconds,
+    "",
+  );
   await target.query("DROP TABLE console_rows");
   const running = await startConsole(folder, { FERRYLINE_HOME: join(folder, "state") });
   const browser = await launchChromium();

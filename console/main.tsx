@@ -6,9 +6,12 @@ import { queryClient } from "./queries.ts";
 import { signIn } from "./server.ts";
 import "./styles/theme.css";
 import "./styles/controls.css";
+import "./styles/forms.css";
 import "./styles/layout.css";
+import "./styles/messages.css";
 import "./styles/tables.css";
 import "./styles/editor.css";
+import "./styles/fields.css";
 import "./styles/run.css";
 
 await signIn();

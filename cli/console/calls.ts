@@ -6,6 +6,7 @@ import { argumentSchemas, checked, dispatch } from "../../lib/service/calls.ts";
 import { dirtyRowsOf, type DirtyRequest } from "../../lib/service/dirty-pages.ts";
 import type { Operations } from "../../lib/service/operations.ts";
 import { wholeExport, wholeImport } from "../catalogue/transfer.ts";
+import { savedLinksVia } from "../saved-links.ts";
 import type { Driver } from "./driver.ts";
 import { forms } from "./forms.ts";
 import type { OwnCalls } from "./protocol.ts";
@@ -34,11 +35,7 @@ export function consoleCalls(operations: Operations, stack: string | null, drive
 }
 
 async function mistakeIn(operations: Operations, draft: z.output<typeof draftSchema>): Promise<string | null> {
-  const savedLink = (name: string): Promise<unknown> =>
-    operations.link({ name }).then(
-      ({ document }) => document,
-      (error: Error) => (toFailure(error).kind === "invalid" ? undefined : Promise.reject(error)),
-    );
+  const savedLink = savedLinksVia((request) => operations.link(request));
   const context = { defaultName: "job", variables: {}, plannedAt: new Date(), savedLink, stored: true };
   return resolveJob(draft.document, { ...context, baseFolder: draft.baseFolder }).then(
     () => null,

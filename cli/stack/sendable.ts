@@ -1,19 +1,15 @@
 import { admitToStack } from "../../functions/shared/admit.ts";
-import { toFailure } from "../../lib/contracts/errors.ts";
 import { linksOf } from "../../lib/job/references.ts";
 import { resolveJob } from "../../lib/job/resolve.ts";
 import type { JobFile } from "../../lib/job/schema.ts";
 import { storableLink } from "../../lib/service/catalogue/links.ts";
 import type { OperationName, SaveRequest, StartRequest } from "../../lib/service/operations.ts";
+import { savedLinksVia } from "../saved-links.ts";
 import type { CallControl } from "./control-client.ts";
 
 /** An operation's argument as it may leave this machine: valid, and with no password in it. */
 export async function sendable(call: CallControl, name: OperationName, argument: unknown): Promise<unknown> {
-  const savedLink = (name: string): Promise<unknown> =>
-    call("link", { name }).then(
-      ({ document }) => document,
-      (error: Error) => (toFailure(error).kind === "invalid" ? undefined : Promise.reject(error)),
-    );
+  const savedLink = savedLinksVia((request) => call("link", request));
   const { document, baseFolder = "/" } = argument as Partial<SaveRequest>;
   if (document === undefined) return argument;
 

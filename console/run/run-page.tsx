@@ -1,5 +1,5 @@
 import { Pencil, RotateCw, Square, Trash2 } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { useEffect, useState, type ReactNode } from "react";
 import type { RunReport } from "../../lib/contracts/report.ts";
 import { count, isUnderWay } from "../format.ts";
 import { useAction, useCall } from "../queries.ts";
@@ -47,9 +47,15 @@ function adviceFor({ resumable, errorKind, rowsDirty, kind }: RunReport): string
 }
 
 export function RunPage({ runId }: { runId: string }): ReactNode {
-  const { data: report, error } = useCall("status", runId, { every: (latest) => isUnderWay(latest?.status) && 1000 });
+  const {
+    data: report,
+    error,
+    refetch,
+  } = useCall("status", runId, { every: (latest) => isUnderWay(latest?.status) && 1000 });
   const isLive = isUnderWay(report?.status);
   const live = useCall("live", runId, { every: () => isLive && 500, epoch: isLive, smooth: true }).data;
+  // This console knows at once when a run that it drives has ended.
+  useEffect(() => (live?.isDriven ? () => void refetch() : undefined), [live?.isDriven, refetch]);
   const isSaved = useCall("job", { name: report?.job ?? "" }, { enabled: report !== undefined }).isSuccess;
   const action = useAction<"stop" | "resume">((name) => call(name, runId));
   const [tab, setTab] = useState<string>();
