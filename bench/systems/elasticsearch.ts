@@ -21,7 +21,7 @@ const PROPERTIES = {
 
 export const elasticsearch: BenchSystem = {
   name: "OpenSearch",
-  rows: 100_000,
+  rows: 150_000,
   async start({ folder, source, target, rows, backInPostgres }) {
     const { address, stop } = await startOpenSearch("1g");
     const [link, index] = [address.replace("http", "elasticsearch"), `${address}/sales`];

@@ -11,7 +11,7 @@ const TYPED =
 
 export const mongodb: BenchSystem = {
   name: "MongoDB",
-  rows: 300_000,
+  rows: 600_000,
   async start({ folder, source, target, backInPostgres }) {
     const server = await startMongo();
     const link = `${server.address.url}/bench?authSource=admin`;

@@ -5,7 +5,7 @@ import { wrap } from "../engine/intercept.ts";
 import { describeFaults } from "../faults/place-suite.ts";
 import { mongoPlace } from "./place.ts";
 
-wrap(MongoSession.prototype, "database", ["command", "all"]);
+wrap(MongoSession.prototype, "database", ["command"]);
 
 describeSource([["MongoDB", mongoPlace]]);
 describeDestination([["MongoDB", mongoPlace]]);

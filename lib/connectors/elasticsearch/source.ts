@@ -115,7 +115,10 @@ export class SearchSource implements Source {
 
   /** A look at the rows that holds nothing takes a point in time of its own. */
   async *#pages({ detail }: SearchTable, range: Range, size: number, hold: Points | undefined): AsyncIterable<Page> {
-    if (detail.flavour === "scroll") return yield* scrolledPages(this.#client, detail, range, size);
+    if (detail.flavour === "scroll") {
+      yield* scrolledPages(this.#client, detail, range, size);
+      return;
+    }
     const { name } = detail.indexes[range.index]!;
     const held = hold?.points.find(([index]) => index === name)?.[1];
     const point = held ?? (await openPoint(this.#client, detail.flavour, name));

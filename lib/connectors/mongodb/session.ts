@@ -1,9 +1,10 @@
-import { MongoClient, type Db, type Document } from "mongodb";
+import { MongoClient, type Db, type Document, type RunCommandOptions } from "mongodb";
 import { DocumentSequence } from "mongodb/lib/cmap/commands.js";
 import type { OpenLink } from "../../contracts/connector.ts";
 import { FerrylineError } from "../../contracts/errors.ts";
 import { unheeded } from "../documents/overlap.ts";
 import { CONNECT_TIMEOUT_MILLISECONDS, endpointOf } from "../sql/endpoint.ts";
+import { pageOf, type Page } from "./bson/page.ts";
 import { classify, diagnoseCode, isTransient, MongoError } from "./errors.ts";
 
 const DEFAULT_PORT = 27_017;
@@ -11,6 +12,8 @@ const DEFAULT_PORT = 27_017;
 const MOST_WRITES = 50_000;
 const MOST_WRITE_BYTES = 16 * 1024 * 1024;
 const WRITTEN_FIELDS = { insert: "documents", update: "updates" };
+
+type CommandOptions = RunCommandOptions & { database?: string };
 
 export interface WriteError {
   index: number;
@@ -37,32 +40,39 @@ export class MongoSession {
     return `mongodb://${host}:${port || DEFAULT_PORT}/${this.database}/${encodeURIComponent(collection)}`;
   }
 
-  async command(command: Document, database?: string): Promise<Document> {
+  async command(command: Document, { database, ...options }: CommandOptions = {}): Promise<Document> {
     const db = await this.#open();
     try {
-      return await (database ? db.client.db(database) : db).command(command);
+      return await (database ? db.client.db(database) : db).command(command, options);
     } catch (error) {
-      throw this.#failure(command, error);
+      const [name, subject] = Object.entries<unknown>(command)[0]!;
+      throw classify(this.link, `run ${name}${typeof subject === "string" ? ` on ${subject}` : ""} in`, error);
     }
   }
 
-  /** The documents of a command that answers with a cursor, as BSON. The next page is fetched meanwhile. */
+  /**
+   * The documents of a command that answers with a cursor, as BSON. The next page is fetched meanwhile.
+   * The driver's own cursor indexes every field of every document, even when it is told to leave them raw.
+   */
   async *pages(command: Document, batchSize = 1000): AsyncIterable<Buffer[]> {
-    const sized = "find" in command ? { ...command, batchSize } : { ...command, cursor: { batchSize } };
-    const cursor = (await this.#open()).runCursorCommand(sized, { raw: true }).setBatchSize(batchSize);
-    let more = unheeded(cursor.hasNext());
+    const session = (await this.#open()).client.startSession();
+    const ask = (request: Document): Promise<Page> =>
+      unheeded(this.command(request, { session, raw: true }).then(({ cursor }) => pageOf(cursor as Buffer)));
+    let asked: Promise<Page> | undefined = ask({
+      ...command,
+      ...("find" in command ? { batchSize } : { cursor: { batchSize } }),
+    });
     try {
-      while (await more) {
-        const page = cursor.readBufferedDocuments() as unknown as Buffer[];
-        more = unheeded(cursor.hasNext());
-        yield page;
+      while (asked) {
+        const { id, collection, documents }: Page = await asked;
+        asked = id.isZero() ? undefined : ask({ getMore: id, collection, batchSize });
+        if (documents.length > 0) yield documents;
       }
-      // The driver ends a cursor without a word when its client is closed.
-      this.#requireOpen();
-    } catch (error) {
-      throw this.#failure(command, error);
     } finally {
-      await more.finally(() => cursor.close()).catch(() => undefined);
+      const kill = ({ id, collection }: Page): unknown =>
+        !id.isZero() && this.command({ killCursors: collection, cursors: [id] }, { session });
+      await asked?.then(kill).catch(() => undefined);
+      await session.endSession();
     }
   }
 
@@ -103,11 +113,6 @@ export class MongoSession {
   async close(): Promise<void> {
     this.#isClosed = true;
     await this.#client?.close().catch(() => undefined);
-  }
-
-  #failure(command: Document, error: unknown): FerrylineError {
-    const [name, subject] = Object.entries(command)[0]!;
-    return classify(this.link, `run ${name}${typeof subject === "string" ? ` on ${subject}` : ""} in`, error);
   }
 
   #requireOpen(): void {

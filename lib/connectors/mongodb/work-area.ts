@@ -62,7 +62,7 @@ export class WorkArea {
   async rename(from: string, to: string, dropTarget: boolean): Promise<void> {
     const { database } = this.session;
     const names = { renameCollection: `${database}.${from}`, to: `${database}.${to}` };
-    await this.session.command({ ...names, dropTarget, writeConcern: { w: "majority" } }, "admin");
+    await this.session.command({ ...names, dropTarget, writeConcern: { w: "majority" } }, { database: "admin" });
   }
 
   note(entry: Entry): Promise<void> {

@@ -103,13 +103,13 @@ export class Decoder {
         continue;
       }
       starts[cell] = bytes.length + printed.length;
-      const print = isJson ? undefined : printerOf(sort, field.kind!);
+      const print = isJson ? undefined : printerOf(sort, field.kind);
       printed.reserve(ROOM);
       const printedTo = print?.(view, sort === UUID ? start + 5 : start, printed.bytes, printed.length) ?? -1;
       if (printedTo >= 0) printed.length = printedTo;
       else {
         const text =
-          (isJson ? undefined : textOf(sort, field.kind!, bytes, start, end)) ??
+          (isJson ? undefined : textOf(sort, field.kind, bytes, start, end)) ??
           toJson({ name: "", type, bytes, head, start, end }, this.#spelling.exact);
         printed.reserve(3 * text.length);
         printed.length += printed.bytes.write(text, printed.length);
