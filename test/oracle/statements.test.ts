@@ -157,7 +157,7 @@ describe("a read", () => {
   test("sees every split at one system change number, or says that it has none", async () => {
     const { read, statements } = open();
     await read({ table: "orders" });
-    const moments = statements.filter((sql) => /ENABLE_AT|READ ONLY/.test(sql));
+    const moments = statements.filter((sql) => sql.includes("ENABLE_AT"));
     expect(moments.length).toBeGreaterThan(10);
     expect(new Set(moments)).toEqual(
       new Set(["BEGIN DBMS_FLASHBACK.ENABLE_AT_SYSTEM_CHANGE_NUMBER(18446744073709551615); END;"]),

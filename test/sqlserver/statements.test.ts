@@ -4,6 +4,7 @@ import { dialect, WRITER_SETTINGS } from "../../lib/connectors/sqlserver/connect
 import { SqlServerReader } from "../../lib/connectors/sqlserver/reader.ts";
 import { withCount } from "../../lib/connectors/sqlserver/wire.ts";
 import { SqlServerWriter } from "../../lib/connectors/sqlserver/writer.ts";
+import { consistencyOf } from "../../lib/engine/summary.ts";
 import { refusalOf } from "../job/resolving.ts";
 import {
   EVERY_TYPE,
@@ -227,9 +228,10 @@ describe("a load", () => {
 
 describe("a read", () => {
   test("claims no single moment of a database that keeps no versions of rows", async () => {
-    expect((await open().read({ table: "orders" })).tables[0].drifts).toBe(false);
+    const inOneStatement = ({ tables }) => consistencyOf({ source: {} }, { tables }, [{ unbroken: true }], undefined);
+    expect(inOneStatement(await open().read({ table: "orders" }))).toBe("snapshot");
     const { read } = open([], { versions: "none" });
-    expect((await read({ table: "orders" })).tables[0].drifts).toBe(true);
+    expect(inOneStatement(await read({ table: "orders" }))).toBe("per-split");
     await expect(read({ table: "orders", consistency: "required" })).rejects.toThrow(/ALLOW_SNAPSHOT_ISOLATION/);
   });
 

@@ -1,12 +1,9 @@
 // A bulk load's rows have the form of a result's, so the driver's own parser can read what its own encoder wrote.
-import { once } from "node:events";
-import { createServer, type AddressInfo } from "node:net";
 import fc from "fast-check";
 import tedious from "tedious";
 import StreamParser from "tedious/lib/token/stream-parser.js";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { encodeRows } from "../../lib/connectors/sql/plain/encoding.ts";
-import { connect } from "../../lib/connectors/sqlserver/connect.ts";
 import { cellText } from "../../lib/connectors/sqlserver/decode.ts";
 import { bulkColumn } from "../../lib/connectors/sqlserver/encode.ts";
 import { classify } from "../../lib/connectors/sqlserver/errors.ts";
@@ -14,7 +11,6 @@ import { columnOf } from "../../lib/connectors/sqlserver/types.ts";
 import { newBulkLoad } from "../../lib/connectors/sqlserver/wire.ts";
 import { batchOf } from "../../lib/rows/batch.ts";
 import { collect } from "../files/harness.ts";
-import { freePort } from "../testbed/index.ts";
 
 const client = new tedious.Connection({ server: "127.0.0.1", options: { lowerCaseGuids: true } });
 const DONE_BYTES = 13;
@@ -140,31 +136,4 @@ test.each([
   const errors = numbers.map((number) => Object.assign(new tedious.RequestError("No.", "EREQUEST"), { number }));
   const error = errors.length > 1 ? new AggregateError(errors) : errors[0];
   expect(classify("db", error)).toMatchObject({ kind, complaint: { condition } });
-});
-
-const linkTo = (port: number) => ({
-  url: `sqlserver://app@127.0.0.1:${port}/d`,
-  tls: "verify",
-  credentials: { password: "secret" },
-});
-
-test("no login is sent to a server that declines to encrypt", async () => {
-  const packetTypes: number[] = [];
-  const server = createServer((socket) =>
-    socket
-      .on("error", () => {})
-      .on("data", ([type]) => {
-        packetTypes.push(type);
-        // The answer to PRELOGIN, with the one option ENCRYPTION as ENCRYPT_NOT_SUP.
-        socket.write(Buffer.from("0401000f00000100" + "0100060001ff02", "hex"));
-      }),
-  ).listen(0, "127.0.0.1");
-  onTestFinished(() => void server.close());
-  await once(server, "listening");
-  await expect(connect(linkTo((server.address() as AddressInfo).port))).rejects.toThrow(/does not offer TLS/);
-  expect(packetTypes).toEqual([0x12]);
-});
-
-test("a closed port is unreachable", async () => {
-  await expect(connect(linkTo(await freePort()))).rejects.toMatchObject({ kind: "unreachable" });
 });

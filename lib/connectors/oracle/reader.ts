@@ -101,17 +101,17 @@ export class OracleReader extends ValueReader<OracleWire> implements Reader {
     return type.kind === "binary" ? type.maxBytes !== undefined : ORDERED.includes(type.kind);
   }
 
-  /** Unlike AS OF, this holds for views and queries too, and takes no grant on each table. */
+  /**
+   * Unlike AS OF, this holds for views and queries too, and takes no grant on each table. With no hold, each statement
+   * sees a moment of its own: a read-only transaction cannot read a table that was made a few seconds ago.
+   */
   async begin(hold: Hold | undefined): Promise<void> {
     this.#isInThePast = hold !== undefined;
-    const scn = hold === undefined ? undefined : BigInt((hold as Moment).scn);
-    await this.execute(
-      scn ? `BEGIN DBMS_FLASHBACK.ENABLE_AT_SYSTEM_CHANGE_NUMBER(${scn}); END;` : "SET TRANSACTION READ ONLY",
-    );
+    if (hold) await this.execute(`BEGIN DBMS_FLASHBACK.ENABLE_AT_SYSTEM_CHANGE_NUMBER(${BigInt((hold as Moment).scn)}); END;`);
   }
 
   async end(): Promise<void> {
-    await this.execute(this.#isInThePast ? "BEGIN DBMS_FLASHBACK.DISABLE; END;" : idioms.commit);
+    if (this.#isInThePast) await this.execute("BEGIN DBMS_FLASHBACK.DISABLE; END;");
   }
 
   protected fetch(column: Column, expression: string): Fetch {

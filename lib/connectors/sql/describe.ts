@@ -3,12 +3,12 @@ import type { Column, Table } from "../../contracts/schema.ts";
 import type { Job } from "../../job/job.ts";
 import { fieldKey } from "../../job/resolve-mapping.ts";
 import { tableJob } from "../../job/tables.ts";
-import { privacyOf } from "../../mapping/private-columns.ts";
 import type { Reader, ReadingDialect, Relation, TableName } from "./dialect.ts";
 import { SqlError } from "./errors.ts";
 import { idiomsOf } from "./idioms.ts";
 import type { Watermark } from "./increments.ts";
 import { findRelation, parseTableName, rowsOf, withoutHeirs } from "./names.ts";
+import { rangesOf } from "./ranges.ts";
 import { matching, missingTable } from "./select-tables.ts";
 import { renderSql, type TemplateSyntax } from "./template.ts";
 
@@ -62,7 +62,7 @@ export async function describeSource(reader: Reader, dialect: ReadingDialect, jo
   return described;
 }
 
-interface Subject {
+export interface Subject {
   name: string;
   columns: Column[];
   from: string;
@@ -162,44 +162,6 @@ export async function computedColumns(
     computed.push({ column: { ...column!, name: field.to!, computed: true }, sql });
   }
   return computed;
-}
-
-function rangesOf(
-  reader: Reader,
-  { name, columns, relation }: Subject,
-  { source: { splitBy }, mapping }: Job,
-): SourceDetail["ranges"] {
-  const named = (wanted: string): Column | undefined => columns.find((column) => column.name === wanted);
-  // The bounds of splits are values of the column, and are stored. A counter that is merely left behind tells nothing.
-  const isPrivate = (column: Column): boolean => {
-    const privacy = privacyOf(mapping, column.name);
-    return privacy === "masked" || (privacy === "excluded" && column.type.kind !== "integer");
-  };
-  const key = relation?.splitKey ?? [];
-  const keyWorks =
-    key.length > 0 &&
-    key.every((column) => reader.canSplitOn(named(column)!.type, named(column)!.native) && !isPrivate(named(column)!));
-  if (splitBy === undefined || (keyWorks && key[0] === splitBy))
-    return keyWorks ? { columns: key, isKey: true } : undefined;
-
-  const column = named(splitBy);
-  if (!column) {
-    const names = columns.map((each) => each.name).join(", ");
-    throw new FerrylineError("invalid", `source.splitBy names ${splitBy}, but the columns of ${name} are ${names}.`);
-  }
-  if (isPrivate(column)) {
-    const problem = `source.splitBy names ${splitBy}, which the job masks or excludes, and some of its values would be stored with the run.`;
-    throw new FerrylineError("invalid", `${problem} Choose another column.`);
-  }
-  if (!reader.canSplitOn(column.type, column.native)) {
-    const type = column.type.kind === "native" ? column.type.name : column.native?.declaration;
-    throw new FerrylineError(
-      "invalid",
-      `source.splitBy names ${splitBy}, but ranges of ${type} could lose or repeat rows. ` +
-        "Choose a column of integers, decimals, short text, dates or UUIDs.",
-    );
-  }
-  return { columns: [splitBy], isKey: false };
 }
 
 export function refuseUnnamed(table: string, columns: Column[]): void {
