@@ -17,14 +17,24 @@ const sized = (token: string, ...parts: Buffer[]) => [hex(token), word(Buffer.co
 const done = (count = 0) => [hex("fd 1000 0000"), word(count), Buffer.alloc(6)];
 /** Columns of nvarchar(100). */
 const result = (names: string[], ...rows: string[][]) => [
-  ...[hex("81"), word(names.length), ...names.flatMap((name) => [hex("00000000 0100 e7 c800 0904d00034"), shortText(name)])],
+  ...[
+    hex("81"),
+    word(names.length),
+    ...names.flatMap((name) => [hex("00000000 0100 e7 c800 0904d00034"), shortText(name)]),
+  ],
   ...rows.flatMap((row) => [hex("d1"), ...row.flatMap((value) => [word(2 * value.length), wide(value)])]),
 ];
-const refusal = (number: number, message: string) => sized("aa", word(number), hex("0000 01 10"), word(message.length), wide(message), hex("00 00 01000000"));
+const refusal = (number: number, message: string) =>
+  sized("aa", word(number), hex("0000 01 10"), word(message.length), wide(message), hex("00 00 01000000"));
 
 const NO_ENCRYPTION = [hex("01 0006 0001 ff 02")];
 const ACCEPTED = sized("ad", hex("01 74000004"), shortText("S"), hex("10000000"));
-const LOGIN = [NO_ENCRYPTION, [...ACCEPTED, ...done()], done(), [...result([..."abcdef"], ["dbo", "s", "d", "t", "1", "false"]), ...done()]];
+const LOGIN = [
+  NO_ENCRYPTION,
+  [...ACCEPTED, ...done()],
+  done(),
+  [...result([..."abcdef"], ["dbo", "s", "d", "t", "1", "false"]), ...done()],
+];
 
 function linkTo(port: number, tls = "off") {
   return { url: `sqlserver://app@127.0.0.1:${port}/d`, tls, credentials: { password: "secret" } };
@@ -42,7 +52,9 @@ async function replaying(replies: Buffer[][], { cuts = false, tls = "off" } = {}
       const body = Buffer.concat(replies[requests.push(pending) - 1]);
       pending = Buffer.alloc(0);
       const isCut = cuts && requests.length === replies.length;
-      socket.write(Buffer.concat([Buffer.of(4, isCut ? 0 : 1), word(body.length + 8).reverse(), hex("0000 0100"), body]));
+      socket.write(
+        Buffer.concat([Buffer.of(4, isCut ? 0 : 1), word(body.length + 8).reverse(), hex("0000 0100"), body]),
+      );
       if (isCut) socket.end();
     });
   }).listen(0, "127.0.0.1");
@@ -54,12 +66,20 @@ async function replaying(replies: Buffer[][], { cuts = false, tls = "off" } = {}
 }
 
 test("a statement's count leaves out what its triggers did, and a refusal leaves the session usable", async () => {
-  const withTrigger = [...done(70), ...result(["fromTrigger"], ["5"]), ...done(1), ...result(["fl__count"], ["3"]), ...done(1)];
+  const withTrigger = [
+    ...done(70),
+    ...result(["fromTrigger"], ["5"]),
+    ...done(1),
+    ...result(["fl__count"], ["3"]),
+    ...done(1),
+  ];
   const duplicate = [...refusal(2627, "Duplicate."), ...done()];
   const wire = await (await replaying([...LOGIN, withTrigger, duplicate, done(), done(2)])).connecting;
   expect(wire).toMatchObject({ defaultSchema: "dbo", versions: "transaction" });
   expect(await wire.execute("DELETE FROM t")).toBe(3);
-  await expect(wire.execute("INSERT INTO t VALUES (1)")).rejects.toMatchObject({ complaint: { state: "23000", reason: "Duplicate." } });
+  await expect(wire.execute("INSERT INTO t VALUES (1)")).rejects.toMatchObject({
+    complaint: { state: "23000", reason: "Duplicate." },
+  });
   expect(await wire.bulkLoad("[t]", [bulkColumn(columnOf("n", "int", true))], [[1], [null]])).toBe(2);
 });
 
@@ -79,7 +99,10 @@ test("no login is sent to a server that declines to encrypt", async () => {
 test("a redirect is not followed", async () => {
   const [host, port] = ["127.0.0.1", await freePort()];
   const route = Buffer.concat([hex("00"), word(port), word(host.length), wide(host)]);
-  const { connecting } = await replaying([NO_ENCRYPTION, [...ACCEPTED, ...sized("e3", hex("14"), word(route.length), route, hex("0000")), ...done()]]);
+  const { connecting } = await replaying([
+    NO_ENCRYPTION,
+    [...ACCEPTED, ...sized("e3", hex("14"), word(route.length), route, hex("0000")), ...done()],
+  ]);
   await expect(connecting).rejects.toThrow(`redirects to ${host}:${port}`);
 });
 

@@ -107,7 +107,8 @@ export class OracleReader extends ValueReader<OracleWire> implements Reader {
    */
   async begin(hold: Hold | undefined): Promise<void> {
     this.#isInThePast = hold !== undefined;
-    if (hold) await this.execute(`BEGIN DBMS_FLASHBACK.ENABLE_AT_SYSTEM_CHANGE_NUMBER(${BigInt((hold as Moment).scn)}); END;`);
+    if (hold)
+      await this.execute(`BEGIN DBMS_FLASHBACK.ENABLE_AT_SYSTEM_CHANGE_NUMBER(${BigInt((hold as Moment).scn)}); END;`);
   }
 
   async end(): Promise<void> {

@@ -35,6 +35,7 @@ export function classify(url: string, error: unknown): Error {
   ];
   const mayPass = LOST.includes(code) || TRANSIENT.includes(number);
   const kind =
-    networkErrorKind(attempts[0] ?? cause ?? error) ?? (code === "ETIMEOUT" ? "unreachable" : mayPass ? "transient" : "refused");
+    networkErrorKind(attempts[0] ?? cause ?? error) ??
+    (code === "ETIMEOUT" ? "unreachable" : mayPass ? "transient" : "refused");
   return new SqlError(kind, url, { reason, state, condition: conditions.find(([, holds]) => holds)?.[0] }, error);
 }
