@@ -1,6 +1,5 @@
 import { createDatabaseOn } from "../../test/clickhouse/database.ts";
 import { startDebianServer } from "../../test/clickhouse/servers.ts";
-import { ensureUnpacked } from "../../test/testbed/debian.ts";
 import { psql, shell } from "../shell.ts";
 import type { BenchSystem } from "./system.ts";
 
@@ -13,7 +12,6 @@ export const clickhouse: BenchSystem = {
   name: "ClickHouse",
   rows: 1_500_000,
   async start({ folder, source, target, backInPostgres }) {
-    ensureUnpacked("clickhouse", "usr/sbin/clickhouse-server", ["clickhouse-server", "clickhouse-client"]);
     const { address, stop } = await startDebianServer();
     const database = await createDatabaseOn(address);
     const client = `${address.client} --database ${database.name}`;

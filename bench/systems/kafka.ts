@@ -16,7 +16,7 @@ export const kafka: BenchSystem = {
   rows: 1_500_000,
   async start({ folder, source, target, rows, backInPostgres }) {
     await ensureEnvironment("kafka");
-    ensureUnpacked("kcat", "usr/bin/kcat", ["kcat"]);
+    ensureUnpacked("kcat", ["kcat"]);
     const { address: cluster, stop } = await startMockCluster(1);
     const topic = await cluster.createTopic(Math.ceil(rows / ROWS_PER_PARTITION));
     const kcat = `LD_LIBRARY_PATH=${librariesOf("kcat")} ${join(testbedFolder, "kcat/usr/bin/kcat")} -q -b ${cluster.broker} -t ${topic}`;

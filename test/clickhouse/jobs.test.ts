@@ -87,6 +87,20 @@ describe.each(VERSIONS)("jobs on %s", (version, open) => {
     expect(await database.rows(["born"], "t WHERE id = 2")).toEqual(kept);
   });
 
+  it.skipIf(version !== "chdb")(
+    "adds to a table that has an index, a projection, a constraint and an expiry",
+    async () => {
+      const database = await open();
+      await database.run(`CREATE TABLE t (id Int32, s Nullable(String), day Date DEFAULT '2000-01-01',
+        INDEX i id TYPE minmax, PROJECTION p (SELECT s, count() GROUP BY s), CONSTRAINT c CHECK id > 0)
+      ENGINE = MergeTree ORDER BY id TTL day + INTERVAL 1 DAY WHERE id > 1000 SETTINGS index_granularity = 64`);
+      await (await loadOf(database, {})).publish();
+      expect(await ids(database)).toEqual([3, 31]);
+      const load = await loadOf(database, {});
+      await expect(load.write(1, [["0", "x"]])).rejects.toMatchObject({ kind: "data" });
+    },
+  );
+
   it("reads a merging table as merged, and lets a cursor load only into one", async () => {
     const [from, to] = [await createDatabase("postgres"), await partitioned("ReplacingMergeTree()")];
     await from.query("CREATE TABLE t (id int PRIMARY KEY, s text); INSERT INTO t VALUES (1, 'new')");

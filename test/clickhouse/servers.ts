@@ -1,9 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { certificate } from "../testbed/certificate.ts";
-import { librariesOf } from "../testbed/debian.ts";
+import { ensureUnpacked, isObtainable, librariesOf } from "../testbed/debian.ts";
 import { testbedFolder } from "../testbed/paths.ts";
 import type { Running } from "../testbed/servers/addresses.ts";
 import { freePort, loopback } from "../testbed/servers/free-port.ts";
@@ -20,11 +19,12 @@ export interface ClickHouseServer {
   client?: string;
 }
 
-/** Debian's packages, as `.ci/run` unpacks them. conda-forge has none. */
+/** conda-forge has none, and Debian only up to release 12. */
 const unpacked = join(testbedFolder, "clickhouse");
-export const hasDebianServer = existsSync(join(unpacked, "usr/sbin/clickhouse-server"));
+export const hasDebianServer = isObtainable("clickhouse", "clickhouse-server");
 
 export async function startDebianServer(): Promise<Running<ClickHouseServer>> {
+  ensureUnpacked("clickhouse", ["clickhouse-server", "clickhouse-client"]);
   const folder = await serverFolder("clickhouse");
   const [port, tlsPort, nativePort] = [await freePort(), await freePort(), await freePort()];
   const password = `pass-${randomBytes(8).toString("hex")}`;

@@ -19,7 +19,7 @@ function opener(server: () => Promise<ClickHouseServer>): OpenDatabase {
 export const modernDatabase = opener(onDemand(startChdb));
 export const oldDatabase = opener(onDemand(startDebianServer));
 
-if (!hasDebianServer) console.warn("Debian's clickhouse-server is not unpacked (see .ci/run), so only chdb is tested.");
+if (!hasDebianServer) console.warn("apt knows no clickhouse-server, so only chdb is tested.");
 
 export const VERSIONS: [string, OpenDatabase][] = [
   ...(hasDebianServer ? [["ClickHouse 18.16", oldDatabase] as [string, OpenDatabase]] : []),

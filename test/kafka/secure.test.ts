@@ -91,6 +91,10 @@ it.each([
   ["kafka://b1.corp.example", [], "127.0.0.1", false],
   ["kafka://b1.corp.example", ["*.corp.example"], "b2.corp.example", true],
   ["kafka://b1.corp.example", ["*.corp.example"], "b2.corp.example.other.example", false],
+  ["kafka://b1.corp.example", ["*"], "10.0.0.2", true],
+  ["kafka://b1.corp.example", ["*"], "0x7f.1", false],
+  ["kafka://b1.corp.example", ["*"], "169.254.0.7", false],
+  ["kafka://b1.corp.example", ["127.0.0.1"], "127.0.0.1", true],
   ["kafka://localhost", [], "::1", true],
 ])("lets %s with the brokers %j go to %s: %s", (url, brokers, host, expected) => {
   expect(isAllowedBroker({ url, tls: "verify", own: { brokers } }, host)).toBe(expected);

@@ -14,8 +14,12 @@ afterAll(() => stack?.stop());
 it("loads a topic into ClickHouse on the stack, and goes on from there", async () => {
   const [cluster, to] = [await mock(), await modernDatabase()];
   const topic = await cluster.createTopic();
-  const destination = { link: to.url.replace(/tester:.*@/, ""), table: "t" };
-  const file = await stack.jobFile({ name: "events", source: { link: cluster.url, table: topic }, destination });
+  const destination = { link: await stack.declare({ url: to.url.replace(/tester:.*@/, "") }), table: "t" };
+  const file = await stack.jobFile({
+    name: "events",
+    source: { link: await stack.declare({ url: cluster.url }), table: topic },
+    destination,
+  });
   for (const id of [1, 2]) {
     await cluster.produce(topic, [{ value: `{"id":${id}}` }], { "compression.type": "snappy" });
     expect((await stack.cli("run", file)).json).toMatchObject({ error: null, rowsWritten: 1 });

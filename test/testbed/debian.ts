@@ -1,12 +1,31 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
+// Programs that conda-forge lacks. Their packages are only unpacked, since installing them could start a service.
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { checkout, testbedFolder } from "./paths.ts";
+import { testbedFolder } from "./paths.ts";
 
-/** For a program that conda-forge lacks. `program` is its path inside the packages. */
-export function ensureUnpacked(folder: string, program: string, packages: string[]): void {
+const run = (program: string, args: string[], cwd?: string): string =>
+  execFileSync(program, args, { cwd, encoding: "utf8", stdio: "pipe" });
+
+export function isObtainable(folder: string, name: string): boolean {
+  return existsSync(join(testbedFolder, folder)) || spawnSync("apt-get", ["install", "-s", name]).status === 0;
+}
+
+/** With the libraries that the system lacks. Several test files may be at it at once, so the folder appears whole. */
+export function ensureUnpacked(folder: string, packages: string[]): void {
   const root = join(testbedFolder, folder);
-  if (!existsSync(join(root, program))) execFileSync(join(checkout, "scripts/unpack-debian.sh"), [root, ...packages]);
+  if (existsSync(root)) return;
+  const draft = mkdtempSync(`${root}-`);
+  try {
+    const lacking = run("apt-get", ["install", "-s", "--no-install-recommends", ...packages]).match(/(?<=^Inst )\S+/gm);
+    run("apt-get", ["download", "-qq", ...new Set([...packages, ...(lacking ?? [])])], draft);
+    for (const file of readdirSync(draft)) run("dpkg", ["-x", file, "root"], draft);
+    renameSync(join(draft, "root"), root);
+  } catch (error) {
+    if (!existsSync(root)) throw error;
+  } finally {
+    rmSync(draft, { recursive: true });
+  }
 }
 
 /** The `LD_LIBRARY_PATH` of what is unpacked there. */

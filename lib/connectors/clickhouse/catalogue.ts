@@ -48,7 +48,10 @@ export class Catalogue {
     return found;
   }
 
-  async relation({ schema = this.defaultSchema, name }: Partial<TableName> & { name: string }) {
+  async relation({
+    schema = this.defaultSchema,
+    name,
+  }: Partial<TableName> & { name: string }): Promise<StoredTable | undefined> {
     const [row] = await this.#client.query(
       `SELECT engine, engine_full, partition_key, sorting_key, length(dependencies_table) FROM system.tables
        WHERE database = ${text(schema)} AND name = ${text(name)}`,

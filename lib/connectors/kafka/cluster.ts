@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Metadata } from "kafkajs/src/broker/index.js";
 import type { OpenLink } from "../../contracts/connector.ts";
@@ -7,6 +8,7 @@ import { isLoopback } from "../../job/link.ts";
 import { kafkaLink } from "../../job/systems/kafka.ts";
 import { valuesOf } from "../../job/systems/system.ts";
 import { interrupted } from "../files/store-errors.ts";
+import { reachOf } from "../http/guard.ts";
 import { matcher } from "../name-matcher.ts";
 import { endpointOf } from "../remote/endpoint.ts";
 import { BrokerConnection, DEFAULT_PORT } from "./broker.ts";
@@ -21,9 +23,16 @@ export function isAllowedBroker(link: Link, host: string): boolean {
   const own = new URL(link.url).hostname;
   const name = (host.includes(":") ? `[${host}]` : host).toLowerCase();
   if (name === own || (isLoopback(own) && isLoopback(name))) return true;
-  return valuesOf(kafkaLink, link).brokers.some((pattern) =>
-    matcher(pattern.toLowerCase())({ name: host.toLowerCase() }),
-  );
+  const patterns = valuesOf(kafkaLink, link).brokers.map((pattern) => pattern.toLowerCase());
+  // No wildcard stands for this machine or its link-local network.
+  if (isNearby(name)) return patterns.includes(host.toLowerCase());
+  return patterns.some((pattern) => matcher(pattern)({ name: host.toLowerCase() }));
+}
+
+function isNearby(name: string): boolean {
+  // As a URL's host, any spelling of an address becomes the usual one.
+  const address = URL.parse(`http://${name}`)?.hostname.replace(/^\[|\]$|\.$/g, "") ?? "localhost";
+  return isIP(address) ? /loopback|link-local/.test(reachOf(address)) : /(^|\.)localhost$/.test(address);
 }
 
 /** Sends each request to the broker that leads its partition. It joins no group, and commits nothing. */

@@ -68,7 +68,10 @@ export const kafkaSource = ownOptions(
   },
 );
 
-function messageFormat({ format: named, json, csv }: Reading, key: string) {
+function messageFormat(
+  { format: named, json, csv }: Reading,
+  key: string,
+): Pick<Reading, "json" | "csv"> & { format: "json" | "csv" | "binary" } {
   const format = named ?? (csv ? "csv" : "json");
   if (format !== "json" && format !== "csv" && format !== "binary") {
     throw invalid(`${key}.format`, "must be json, csv or binary for Kafka.");
@@ -90,6 +93,7 @@ export const kafka: System = {
   title: "Kafka",
   schemes: ["kafka"],
   database: "none",
+  untried: true,
   link: { takes: [], own: kafkaLink },
   source: { takes: ["table", "tables", "format", "json", "csv", "onlyNew"], own: kafkaSource },
 };

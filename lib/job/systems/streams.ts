@@ -19,7 +19,13 @@ export interface StreamOptions {
 export const numbersOfPartitions = (): z.ZodMiniArray<z.ZodMiniInt> =>
   z.array(wholeNumber(0, 2 ** 31 - 1), mustBe("a list of numbers")).check(z.minLength(1));
 
-export function streamOptions() {
+type Moment = z.ZodMiniOptional<z.ZodMiniType<string | number>>;
+
+export function streamOptions(): {
+  from: Moment;
+  before: Moment;
+  onGap: z.ZodMiniPrefault<z.ZodMiniLiteral<StreamOptions["onGap"]>>;
+} {
   const moment = z.union([template, z.int()], mustBe("a time such as 2027-01-31 12:00:00"));
   return {
     from: optional(moment, "Begins with what arrived at or after this time, in the job's `timeZone`."),
