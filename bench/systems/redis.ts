@@ -12,7 +12,7 @@ const TOTALS = `local keys, bytes = redis.call('KEYS', '*'), 0
 
 export const redis: BenchSystem = {
   name: "Redis",
-  rows: 600_000,
+  rows: 800_000,
   async start(bed) {
     const { folder, source, target, backInPostgres } = bed;
     const { rows, expected, exporting, importing } = await keyedBed(bed);
@@ -30,7 +30,8 @@ export const redis: BenchSystem = {
     const { address, stop } = await startRedis();
     const link = `redis://:${address.password}@127.0.0.1:${address.port}`;
     const cli = `${join(environmentBin("redis"), "redis-cli")} -p ${address.port} -a ${address.password} --no-auth-warning`;
-    const allAnswered = `grep 'errors: 0, replies: ${rows.length}$'`;
+    // In one go, redis-cli takes quadratic time over replies as long as these.
+    const fetchAll = `split -l 2000 --filter '${cli} --pipe' | awk '/^errors: 0,/ { n += $4 } END { exit n != ${rows.length} }'`;
     return {
       into: async () => ({
         job: { source: { link: source.url, table: "sales" }, destination: { link } },
@@ -46,10 +47,7 @@ export const redis: BenchSystem = {
         floorName: "redis-cli --scan and --pipe, beside psql",
         floor: () =>
           importing(() =>
-            shell(
-              `${cli} --scan --count 2000 --pattern 'sales:*' | sed 's/^/HGETALL /' | ${cli} --pipe | ${allAnswered}`,
-              folder,
-            ),
+            shell(`${cli} --scan --count 2000 --pattern 'sales:*' | sed 's/^/HGETALL /' | ${fetchAll}`, folder),
           ),
       }),
       stop,

@@ -1,6 +1,6 @@
 // A block of cells. Each is: its length, its key's length, its value's length (four bytes each); the row's length (two
 // bytes), the row, the family's length (one byte), the family, the qualifier, a time (eight bytes), a type; the value.
-import { ByteList, copyBytes } from "../keyed/bytes.ts";
+import { ByteList, type Words } from "../keyed/bytes.ts";
 
 export const PUT = 4;
 export const DELETE_COLUMN = 12;
@@ -63,30 +63,38 @@ function int32At(bytes: Buffer, at: number): number {
 }
 
 export class CellBlock extends ByteList {
-  #row: Buffer = Buffer.alloc(0);
+  readonly #keys: Words;
   #rowStart = 0;
   #rowEnd = 0;
 
-  beginRow(bytes: Buffer, start: number, end: number): void {
-    this.#row = bytes;
+  constructor(keys: Words, capacity: number) {
+    super(capacity);
+    this.#keys = keys;
+  }
+
+  /** Its key lies between these places of the keys. */
+  beginRow(start: number, end: number): void {
     this.#rowStart = start;
     this.#rowEnd = end;
   }
 
   /** Its time is the largest there is, for which the server puts its own. */
-  addCell(type: number, column: Buffer, value: Buffer, start: number, end: number): void {
+  addCell(type: number, column: Words, value: Words, start = 0, end = value.bytes.length): void {
     const rowLength = this.#rowEnd - this.#rowStart;
-    const keyLength = 2 + rowLength + column.length + TIME_AND_TYPE_BYTES;
+    const keyLength = 2 + rowLength + column.bytes.length + TIME_AND_TYPE_BYTES;
     this.reserve(12 + keyLength + end - start);
-    const { bytes } = this;
-    let at = bytes.writeInt32BE(8 + keyLength + end - start, this.length);
-    at = bytes.writeInt32BE(keyLength, at);
-    at = bytes.writeInt32BE(end - start, at);
-    at = bytes.writeInt16BE(rowLength, at);
-    at = copyBytes(this.#row, this.#rowStart, this.#rowEnd, bytes, at);
-    at = copyBytes(column, 0, column.length, bytes, at);
-    at = bytes.writeInt32BE(-1, bytes.writeInt32BE(0x7fffffff, at));
-    bytes[at++] = type;
-    this.length = copyBytes(value, start, end, bytes, at);
+    const { view, length: at } = this;
+    view.setInt32(at, 8 + keyLength + end - start);
+    view.setInt32(at + 4, keyLength);
+    view.setInt32(at + 8, end - start);
+    view.setInt16(at + 12, rowLength);
+    this.length += LENGTHS_BYTES;
+    this.addPart(this.#keys, this.#rowStart, this.#rowEnd);
+    this.addPart(column);
+    view.setInt32(this.length, 0x7fffffff);
+    view.setInt32(this.length + 4, -1);
+    view.setUint8(this.length + 8, type);
+    this.length += TIME_AND_TYPE_BYTES;
+    this.addPart(value, start, end);
   }
 }

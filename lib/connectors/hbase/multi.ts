@@ -1,6 +1,7 @@
 // Many rows' reads or changes, in one request to each region.
 import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 import { encodeMessage, type Message } from "../../formats/protobuf.ts";
+import { wordsOf } from "../keyed/bytes.ts";
 import { keyOf, type Entries } from "../keyed/entries.ts";
 import { CellBlock, CellCursor } from "./cells.ts";
 import type { Cluster } from "./cluster.ts";
@@ -90,7 +91,7 @@ function requestFor(
   { entries, action }: Batched,
   rows: number[],
 ): { request: Uint8Array; cells?: Buffer } {
-  const block = "get" in action ? undefined : new CellBlock(256 * rows.length);
+  const block = "get" in action ? undefined : new CellBlock(wordsOf(entries.keys), 512 * rows.length);
   const actions = new BinaryWriter().tag(1, LengthDelimited).bytes(regionMessage(region));
   for (const [index, row] of rows.entries()) {
     actions.tag(3, LengthDelimited).fork().tag(1, Varint).uint32(index);
@@ -101,7 +102,7 @@ function requestFor(
       .bytes(keyOf(entries, row));
     if ("get" in action) actions.raw(action.get);
     else {
-      block!.beginRow(entries.keys, entries.keyEnds[row]!, entries.keyEnds[row + 1]!);
+      block!.beginRow(entries.keyEnds[row]!, entries.keyEnds[row + 1]!);
       actions.tag(2, Varint).uint32(action.mutation).tag(8, Varint).uint32(action.addCells(block!, row));
     }
     actions.join().join();

@@ -83,6 +83,6 @@ function pageOf(
     page.addCell(page.fieldAt(cell.rowEnd, cell.columnEnd, nameOf), cell.valueStart, cell.end);
   }
   if (!isPartial || page.rowCount === 0) return { page, unfinished: NO_BOUND };
-  page.cells.length = page.rows.splice(-3)[2]!;
+  page.dropLastRow();
   return { page, unfinished: bytes.subarray(lastStart) };
 }

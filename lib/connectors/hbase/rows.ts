@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { NULL_CELL } from "../../contracts/rows.ts";
 import { encodeMessage } from "../../formats/protobuf.ts";
+import { wordsOf } from "../keyed/bytes.ts";
 import type { Entries } from "../keyed/entries.ts";
 import type { KeyedDetail, Overwrite } from "../keyed/store.ts";
 import { DELETE_COLUMN, PUT, spellingOf, type CellBlock } from "./cells.ts";
@@ -35,11 +36,10 @@ export class Rows {
 
   /** Answers what each cell holds afterwards. */
   async append(field: string, rows: number[], texts: string[]): Promise<string[]> {
-    const column = spellingOf(field);
+    const column = wordsOf(spellingOf(field));
     const values = new Map(rows.map((row, index) => [row, texts[index]!]));
     const addCells = (block: CellBlock, row: number): number => {
-      const text = Buffer.from(values.get(row)!);
-      block.addCell(PUT, column, text, 0, text.length);
+      block.addCell(PUT, column, wordsOf(Buffer.from(values.get(row)!)));
       return 1;
     };
     const results = new Map<number, string>();
@@ -57,14 +57,15 @@ export class Rows {
   async put(detail: KeyedDetail, rows: number[], overwrite: Overwrite): Promise<Map<number, string>> {
     const { columnCount, bytes, starts, ends } = this.#entries.values;
     const { stored } = detail;
-    const columns = detail.fields.map(spellingOf);
+    const columns = detail.fields.map((field) => wordsOf(spellingOf(field)));
+    const values = wordsOf(bytes);
     const stale = overwrite === "none" ? undefined : await this.#staleCells(detail, rows, overwrite);
     const addCells = (block: CellBlock, row: number): number => {
       let count = 0;
       for (const column of stored) {
         const cell = row * columnCount + column;
         if (starts[cell] === NULL_CELL) continue;
-        block.addCell(PUT, columns[column]!, bytes, starts[cell]!, ends[cell]!);
+        block.addCell(PUT, columns[column]!, values, starts[cell]!, ends[cell]!);
         count++;
       }
       return count;
@@ -112,7 +113,7 @@ export class Rows {
 
   async #delete(cells: Map<number, Buffer[]>, rows: number[]): Promise<void> {
     const addCells = (block: CellBlock, row: number): number => {
-      for (const column of cells.get(row)!) block.addCell(DELETE_COLUMN, column, NO_BOUND, 0, 0);
+      for (const column of cells.get(row)!) block.addCell(DELETE_COLUMN, wordsOf(column), wordsOf(NO_BOUND));
       return cells.get(row)!.length;
     };
     await this.#run({ action: { mutation: MUTATIONS.delete, addCells } }, rows);

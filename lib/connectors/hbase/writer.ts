@@ -3,7 +3,7 @@ import { FerrylineError } from "../../contracts/errors.ts";
 import type { DestinationOptions } from "../../job/job.ts";
 import type { HBaseWriting } from "../../job/systems/hbase.ts";
 import { flawOfEmptyRow, type Entries } from "../keyed/entries.ts";
-import type { ClearingTurn, Flaw, KeyedTarget, KeyedWriter, Overwrite, Site, Wanted, Words } from "../keyed/store.ts";
+import type { IsDue, Flaw, KeyedTarget, KeyedWriter, Overwrite, Site, Wanted, Words } from "../keyed/store.ts";
 import { OWN_PREFIX } from "../sql/names.ts";
 import { Admin, type Definition } from "./admin.ts";
 import type { Cluster } from "./cluster.ts";
@@ -81,10 +81,9 @@ export class HBaseWriter implements KeyedWriter<Own> {
     });
   }
 
-  /** A resume has a slot of its own, so that it is not told of an earlier failure again. */
-  async clear(load: Load, index: number, { slot, isDue }: ClearingTurn): Promise<void> {
+  async clear(load: Load, index: number, isDue: IsDue): Promise<void> {
     const { table, definition } = (load.targets[index] as Target).detail.own;
-    const once = `${load.runId} ${load.generation} ${index} ${slot}`;
+    const once = `${load.runId} ${load.generation} ${index}`;
     const admin = this.#admin;
     const steps = definition
       ? [() => admin.remove(table, once), () => admin.create(table, definition, once)]

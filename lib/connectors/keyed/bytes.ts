@@ -1,11 +1,14 @@
 /** Below this, a loop is faster than a call into the runtime. */
-const SHORT = 48;
+const SHORT = 160;
 
-/** Answers where the copy ends in `to`. */
-export function copyBytes(from: Buffer, start: number, end: number, to: Buffer, at: number): number {
-  if (end - start > SHORT) return at + from.copy(to, at, start, end);
-  for (let index = start; index < end; index++) to[at++] = from[index]!;
-  return at;
+/** Bytes that can be read four at a time. */
+export interface Words {
+  bytes: Buffer;
+  view: DataView;
+}
+
+export function wordsOf(bytes: Buffer): Words {
+  return { bytes, view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length) };
 }
 
 export function areEqual(bytes: Buffer, start: number, end: number, other: Buffer, from: number, to: number): boolean {
@@ -29,12 +32,13 @@ export function runsInto(bytes: Buffer, start: number, end: number, separator: B
 }
 
 /** Bytes that are put together one piece after the other. */
-export class ByteList {
+export class ByteList implements Words {
   bytes: Buffer;
+  view: DataView;
   length = 0;
 
   constructor(capacity: number) {
-    this.bytes = Buffer.allocUnsafe(capacity);
+    ({ bytes: this.bytes, view: this.view } = wordsOf(Buffer.allocUnsafe(capacity)));
   }
 
   /** Makes room for this many more, which may replace `bytes`. */
@@ -42,12 +46,24 @@ export class ByteList {
     if (this.length + count <= this.bytes.length) return;
     const larger = Buffer.allocUnsafe(Math.max(2 * this.bytes.length, this.length + count));
     this.bytes.copy(larger, 0, 0, this.length);
-    this.bytes = larger;
+    ({ bytes: this.bytes, view: this.view } = wordsOf(larger));
   }
 
-  add(from: Buffer, start = 0, end = from.length): void {
+  add(from: Buffer): void {
+    this.reserve(from.length);
+    this.bytes.set(from, this.length);
+    this.length += from.length;
+  }
+
+  /** Faster than `add` for a few bytes. */
+  addPart({ bytes: from, view: words }: Words, start = 0, end = from.length): void {
     this.reserve(end - start);
-    this.length = copyBytes(from, start, end, this.bytes, this.length);
+    const { bytes, view } = this;
+    let at = this.length;
+    this.length += end - start;
+    if (end - start > SHORT) return void from.copy(bytes, at, start, end);
+    for (; start + 4 <= end; start += 4, at += 4) view.setInt32(at, words.getInt32(start, true), true);
+    while (start < end) bytes[at++] = from[start++]!;
   }
 
   finish(): Buffer {

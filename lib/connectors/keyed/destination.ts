@@ -18,9 +18,6 @@ import { explainLoad } from "./explain.ts";
 import type { KeyedTarget, KeyedWriter } from "./store.ts";
 import { SliceWriter } from "./write.ts";
 
-/** Stands for the engine's mandate once all rows are in, when nothing but the clear's own record can forbid it. */
-const WHILE_SETTLING = { slot: 0, confirm: () => Promise.resolve() };
-
 /** Nothing is staged: each row shows as soon as it is written. */
 export class KeyedDestination implements Destination {
   readonly #writer: KeyedWriter;
@@ -53,14 +50,14 @@ export class KeyedDestination implements Destination {
   }
 
   write(load: Load, slice: Slice, input: SliceInput): Promise<Receipt> {
-    const cleared = (): Promise<void> => this.#clear(load, slice.table, input.mandate!);
+    const cleared = (): Promise<void> => this.#clear(load, slice.table, input.mandate);
     const writing = { writer: this.#writer, job: this.#job, journal: this.#journal, load, cleared };
     return new SliceWriter(writing, slice, input).write();
   }
 
   async settle(load: Load): Promise<Step<{ notes?: string[] }>> {
     // No row of an empty source has brought on the clear.
-    for (const table of load.targets.keys()) await this.#clear(load, table, WHILE_SETTLING);
+    for (const table of load.targets.keys()) await this.#clear(load, table);
     return { done: true, notes: await this.#writer.settle?.(load) };
   }
 
@@ -85,15 +82,15 @@ export class KeyedDestination implements Destination {
     return this.#journal.register?.("empty");
   }
 
-  async #clear(load: Load, table: number, { slot, confirm }: Pick<Mandate, "slot" | "confirm">): Promise<void> {
+  async #clear(load: Load, table: number, mandate?: Mandate): Promise<void> {
     const name = `cleared-${load.generation}-${table}`;
     if (!(load.targets[table] as KeyedTarget).detail.clears || this.#cleared.has(name)) return;
     const done = this.#journal.register!<true>(name);
     const isDue = async (): Promise<boolean> => {
-      await confirm();
+      await mandate?.confirm();
       return !(await done.read()).state;
     };
-    if (await isDue()) await this.#writer.clear(load, table, { slot, isDue });
+    if (await isDue()) await this.#writer.clear(load, table, isDue);
     await done.change(0, true);
     this.#cleared.add(name);
   }

@@ -1,5 +1,5 @@
 import { NULL_CELL, type Batch } from "../../contracts/rows.ts";
-import { ByteList, runsInto } from "./bytes.ts";
+import { ByteList, runsInto, wordsOf } from "./bytes.ts";
 import { CODERS } from "./codings.ts";
 import type { Flaw, KeyedDetail } from "./store.ts";
 
@@ -24,6 +24,7 @@ export function entriesOf(batch: Batch, detail: KeyedDetail, keySeparator: strin
   const { rowCount, columnCount, bytes, starts, ends } = values;
   const separator = Buffer.from(keySeparator);
   const keys = new ByteList(16 * rowCount);
+  const words = wordsOf(bytes);
   const keyEnds = new Int32Array(rowCount + 1);
   const flaws = new Map<number, Flaw>();
   const last = detail.key.at(-1);
@@ -31,7 +32,7 @@ export function entriesOf(batch: Batch, detail: KeyedDetail, keySeparator: strin
   for (let row = 0; row < rowCount; row++) {
     for (const column of detail.key) {
       const cell = row * columnCount + column;
-      keys.add(bytes, starts[cell], ends[cell]);
+      keys.addPart(words, starts[cell], ends[cell]);
       if (column === last) break;
       keys.add(separator);
       const hasWidth = CODERS[detail.codings[column]!]?.width !== undefined;

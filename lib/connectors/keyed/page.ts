@@ -1,6 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { areEqual } from "./bytes.ts";
 
+const MOST_CELLS_AT_FIRST = 65_536;
+
 /** Rows as a store gave them: each a key and some named fields, all of which lie in `bytes`. */
 export class Page {
   readonly bytes: Buffer;
@@ -11,7 +13,7 @@ export class Page {
   /** For each row: its key's start and end, and the place in `cells` at which its own begin. */
   readonly rows: number[] = [];
   /** For each value: its field's place in `names`, its start and its end. */
-  readonly cells: number[] = [];
+  cells: Int32Array;
   readonly flaws = new Map<number, string>();
   readonly #fields = new Map<string, number>();
   /** For each field, the start and end of its name where that first stood. */
@@ -19,9 +21,11 @@ export class Page {
   /** For the start of a row and then each field, the one that last followed it. */
   readonly #successors: number[] = [];
   #last = -1;
+  #cellsEnd = 0;
 
   constructor(bytes: Buffer) {
     this.bytes = bytes;
+    this.cells = new Int32Array(3 * Math.min(16 + (bytes.length >> 5), MOST_CELLS_AT_FIRST));
   }
 
   get rowCount(): number {
@@ -29,12 +33,24 @@ export class Page {
   }
 
   addRow(keyStart: number, keyEnd: number): void {
-    this.rows.push(keyStart, keyEnd, this.cells.length);
+    this.rows.push(keyStart, keyEnd, this.#cellsEnd);
     this.#last = -1;
   }
 
   addCell(field: number, start: number, end: number): void {
-    this.cells.push(field, start, end);
+    const at = this.#cellsEnd;
+    if (at === this.cells.length) {
+      const { cells } = this;
+      (this.cells = new Int32Array(2 * at)).set(cells);
+    }
+    this.cells[at] = field;
+    this.cells[at + 1] = start;
+    this.cells[at + 2] = end;
+    this.#cellsEnd = at + 3;
+  }
+
+  dropLastRow(): void {
+    this.#cellsEnd = this.rows.splice(-3)[2]!;
   }
 
   /** Of the row that was added last. */
@@ -63,7 +79,7 @@ export class Page {
 
   /** The place in `cells` at which this row's own end. */
   endOf(row: number): number {
-    return this.rows[3 * row + 5] ?? this.cells.length;
+    return this.rows[3 * row + 5] ?? this.#cellsEnd;
   }
 
   isText(start: number, end: number): boolean {

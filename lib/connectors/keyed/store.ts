@@ -98,11 +98,8 @@ export interface Flaw {
 /** What becomes of an earlier row of the same key. `none`: there can be none. */
 export type Overwrite = "none" | "replace" | "update";
 
-export interface ClearingTurn {
-  slot: number;
-  /** Ask before each step. False once the clear is done, and it throws once the run has ended. */
-  isDue: () => Promise<boolean>;
-}
+/** To be asked before each step of a clear. False once that is done, and it throws once the run has ended. */
+export type IsDue = () => Promise<boolean>;
 
 export interface KeyedWriter<Own = unknown> {
   readonly options: KeyedWriting;
@@ -113,7 +110,7 @@ export interface KeyedWriter<Own = unknown> {
   explain(targets: KeyedTarget<Own>[]): Promise<Words>;
   prepare(load: Load): Promise<void>;
   /** Of any number of calls, at the same time or late, one clears, and none returns before that is done. */
-  clear(load: Load, table: number, turn: ClearingTurn): Promise<void>;
+  clear(load: Load, table: number, isDue: IsDue): Promise<void>;
   /** What keeps a row from being stored, as far as that can be told without asking. */
   flawOf(target: KeyedTarget<Own>, entries: Entries, row: number): Flaw | undefined;
   exists(target: KeyedTarget<Own>, entries: Entries, rows: number[]): Promise<boolean[]>;

@@ -1,10 +1,10 @@
 // The commands that store rows.
 import { NULL_CELL } from "../../contracts/rows.ts";
 import type { RedisType, StringForm } from "../../job/systems/redis.ts";
-import { areEqual, ByteList, runsInto } from "../keyed/bytes.ts";
+import { areEqual, ByteList, runsInto, wordsOf, type Words } from "../keyed/bytes.ts";
 import type { Entries } from "../keyed/entries.ts";
 import type { Flaw, KeyedDetail, Overwrite } from "../keyed/store.ts";
-import { Commands, Replies, type ErrorReply } from "./resp.ts";
+import { Commands, framedArgument, Replies, type ErrorReply } from "./resp.ts";
 import type { Session } from "./session.ts";
 
 export interface Own {
@@ -16,9 +16,13 @@ export interface PutOptions extends StringForm {
   ttlSeconds?: number;
 }
 
-const [HSET, HDEL, UNLINK, EXPIRE, SET, EX, KEEPTTL] = ["HSET", "HDEL", "UNLINK", "EXPIRE", "SET", "EX", "KEEPTTL"].map(
-  (word) => Buffer.from(word),
-) as [Buffer, Buffer, Buffer, Buffer, Buffer, Buffer, Buffer];
+const HSET = framedArgument("HSET");
+const HDEL = framedArgument("HDEL");
+const UNLINK = framedArgument("UNLINK");
+const EXPIRE = framedArgument("EXPIRE");
+const SET = framedArgument("SET");
+const EX = framedArgument("EX");
+const KEEPTTL = framedArgument("KEEPTTL");
 
 /** Writes one batch. */
 export class Put {
@@ -27,24 +31,28 @@ export class Put {
   readonly #entries: Entries;
   readonly #overwrite: Overwrite;
   readonly #isHash: boolean;
-  readonly #prefix: Buffer;
-  readonly #fields: Buffer[];
-  readonly #ttl: Buffer | undefined;
-  readonly #separator: Buffer;
-  readonly #nullText: Buffer;
+  readonly #prefix: Words;
+  readonly #keys: Words;
+  readonly #values: Words;
+  readonly #fields: Words[];
+  readonly #ttl: Words | undefined;
+  readonly #separator: Words;
+  readonly #nullText: Words;
   readonly #string = new ByteList(1024);
 
   constructor({ stored, fields, own }: KeyedDetail<Own>, options: PutOptions, entries: Entries, overwrite: Overwrite) {
-    this.#commands = new Commands(2 * entries.values.bytes.length);
+    this.#commands = new Commands(3 * entries.values.bytes.length);
     this.#stored = stored;
     this.#entries = entries;
     this.#overwrite = overwrite;
     this.#isHash = options.type === "hash";
-    this.#prefix = Buffer.from(own.prefix);
-    this.#fields = fields.map((field) => Buffer.from(field));
-    this.#ttl = options.ttlSeconds === undefined ? undefined : Buffer.from(String(options.ttlSeconds));
-    this.#separator = Buffer.from(options.valueSeparator);
-    this.#nullText = Buffer.from(options.nullText ?? "");
+    this.#prefix = wordsOf(Buffer.from(own.prefix));
+    this.#keys = wordsOf(entries.keys);
+    this.#values = wordsOf(entries.values.bytes);
+    this.#fields = fields.map(framedArgument);
+    this.#ttl = options.ttlSeconds === undefined ? undefined : framedArgument(String(options.ttlSeconds));
+    this.#separator = wordsOf(Buffer.from(options.valueSeparator));
+    this.#nullText = wordsOf(Buffer.from(options.nullText ?? ""));
   }
 
   /** Answers the reasons for the rows that were refused. */
@@ -78,15 +86,15 @@ export class Put {
     return refused;
   }
 
-  #begin(command: Buffer, row: number, further: number): void {
-    const { keys, keyEnds } = this.#entries;
+  #begin(command: Words, row: number, further: number): void {
+    const { keyEnds } = this.#entries;
     this.#commands.begin(2 + further);
-    this.#commands.argument(command);
-    this.#commands.prefixed(this.#prefix, keys, keyEnds[row]!, keyEnds[row + 1]!);
+    this.#commands.addPart(command);
+    this.#commands.prefixed(this.#prefix, this.#keys, keyEnds[row]!, keyEnds[row + 1]!);
   }
 
   #addHash(row: number): void {
-    const { columnCount, bytes, starts, ends } = this.#entries.values;
+    const { columnCount, starts, ends } = this.#entries.values;
     const [commands, stored, first] = [this.#commands, this.#stored, row * columnCount];
     let nulls = 0;
     for (const column of stored) if (starts[first + column] === NULL_CELL) nulls++;
@@ -95,32 +103,32 @@ export class Put {
     this.#begin(HSET, row, 2 * (stored.length - nulls));
     for (const column of stored) {
       if (starts[first + column] === NULL_CELL) continue;
-      commands.argument(this.#fields[column]!);
-      commands.argument(bytes, starts[first + column], ends[first + column]);
+      commands.addPart(this.#fields[column]!);
+      commands.argument(this.#values, starts[first + column], ends[first + column]);
     }
     if (this.#overwrite === "update" && nulls > 0) {
       this.#begin(HDEL, row, nulls);
-      for (const column of stored) if (starts[first + column] === NULL_CELL) commands.argument(this.#fields[column]!);
+      for (const column of stored) if (starts[first + column] === NULL_CELL) commands.addPart(this.#fields[column]!);
     }
     if (!this.#ttl) return;
     this.#begin(EXPIRE, row, 1);
-    commands.argument(this.#ttl);
+    commands.addPart(this.#ttl);
   }
 
   #addString(row: number): void {
-    const { columnCount, bytes, starts, ends } = this.#entries.values;
+    const { columnCount, starts, ends } = this.#entries.values;
     const string = this.#string;
     string.length = 0;
     for (const column of this.#stored) {
       const cell = row * columnCount + column;
-      if (column !== this.#stored[0]) string.add(this.#separator);
-      if (starts[cell] === NULL_CELL) string.add(this.#nullText);
-      else string.add(bytes, starts[cell], ends[cell]);
+      if (column !== this.#stored[0]) string.addPart(this.#separator);
+      if (starts[cell] === NULL_CELL) string.addPart(this.#nullText);
+      else string.addPart(this.#values, starts[cell], ends[cell]);
     }
     const expiry = this.#ttl ? [EX, this.#ttl] : this.#overwrite === "update" ? [KEEPTTL] : [];
     this.#begin(SET, row, 1 + expiry.length);
-    this.#commands.argument(string.bytes, 0, string.length);
-    for (const argument of expiry) this.#commands.argument(argument);
+    this.#commands.argument(string, 0, string.length);
+    for (const argument of expiry) this.#commands.addPart(argument);
   }
 }
 

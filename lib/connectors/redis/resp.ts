@@ -1,10 +1,17 @@
 // Redis's protocol, version 2. Replies stay bytes, so that a row's values need not become strings.
 import { FerrylineError } from "../../contracts/errors.ts";
-import { ByteList, copyBytes } from "../keyed/bytes.ts";
+import { ByteList, wordsOf, type Words } from "../keyed/bytes.ts";
 
-const [CR, LF, ZERO, MINUS, PLUS, COLON, DOLLAR, STAR] = [0x0d, 0x0a, 0x30, 0x2d, 0x2b, 0x3a, 0x24, 0x2a];
-/** Of `$536870912\r\n` and the line break after a value. */
-const MOST_FRAMING = 16;
+const CR = 0x0d;
+const LF = 0x0a;
+const ZERO = 0x30;
+const MINUS = 0x2d;
+const PLUS = 0x2b;
+const COLON = 0x3a;
+const DOLLAR = 0x24;
+const STAR = 0x2a;
+const LINE_END = 0x0d0a;
+const MOST_HEADER_BYTES = 16;
 
 export class ErrorReply {
   readonly text: string;
@@ -25,46 +32,55 @@ export class Commands extends ByteList {
   /** Exactly this many arguments must follow, the command's name included. */
   begin(length: number): void {
     this.count++;
-    this.reserve(MOST_FRAMING);
     this.#header(STAR, length);
   }
 
-  argument(from: Buffer, start = 0, end = from.length): void {
-    this.reserve(end - start + MOST_FRAMING);
+  argument(from: Words, start = 0, end = from.bytes.length): void {
     this.#header(DOLLAR, end - start);
-    this.#endLine(copyBytes(from, start, end, this.bytes, this.length));
+    this.addPart(from, start, end);
+    this.#endLine();
   }
 
-  prefixed(prefix: Buffer, from: Buffer, start: number, end: number): void {
-    this.reserve(prefix.length + end - start + MOST_FRAMING);
-    this.#header(DOLLAR, prefix.length + end - start);
-    this.#endLine(
-      copyBytes(from, start, end, this.bytes, copyBytes(prefix, 0, prefix.length, this.bytes, this.length)),
-    );
+  prefixed(prefix: Words, from: Words, start: number, end: number): void {
+    this.#header(DOLLAR, prefix.bytes.length + end - start);
+    this.addPart(prefix);
+    this.addPart(from, start, end);
+    this.#endLine();
   }
 
   /** Its strings are sent as UTF-8. */
   command(parts: Argument[]): this {
     this.begin(parts.length);
-    for (const part of parts) this.argument(typeof part === "object" ? part : Buffer.from(String(part)));
+    for (const part of parts) {
+      const bytes = typeof part === "object" ? part : Buffer.from(String(part));
+      this.#header(DOLLAR, bytes.length);
+      this.add(bytes);
+      this.#endLine();
+    }
     return this;
   }
 
   #header(type: number, number: number): void {
-    const { bytes } = this;
-    let end = this.length + 2;
+    this.reserve(MOST_HEADER_BYTES);
+    const { bytes, length } = this;
+    let end = length + 2;
     for (let rest = number; rest >= 10; rest = (rest / 10) | 0) end++;
-    bytes[this.length] = type;
-    for (let at = end - 1, rest = number; at > this.length; at--, rest = (rest / 10) | 0)
-      bytes[at] = ZERO + (rest % 10);
-    this.#endLine(end);
+    bytes[length] = type;
+    for (let at = end - 1, rest = number; at > length; at--, rest = (rest / 10) | 0) bytes[at] = ZERO + (rest % 10);
+    this.length = end;
+    this.#endLine();
   }
 
-  #endLine(at: number): void {
-    this.bytes[at] = CR;
-    this.bytes[at + 1] = LF;
-    this.length = at + 2;
+  #endLine(): void {
+    this.reserve(2);
+    this.view.setUint16(this.length, LINE_END);
+    this.length += 2;
   }
+}
+
+/** An argument with its framing, for `Commands.addPart`. */
+export function framedArgument(text: string): Words {
+  return wordsOf(Buffer.from(`$${Buffer.byteLength(text)}\r\n${text}\r\n`));
 }
 
 /** Finds where replies end in a stream, without looking into their values. */

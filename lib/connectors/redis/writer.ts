@@ -5,7 +5,7 @@ import { FerrylineError } from "../../contracts/errors.ts";
 import type { KeyedWriting } from "../../job/systems/keyed.ts";
 import { counted } from "../../rows/rule.ts";
 import { flawOfEmptyRow, keyOf, type Entries } from "../keyed/entries.ts";
-import type { ClearingTurn, Flaw, KeyedTarget, KeyedWriter, Overwrite, Site, Wanted, Words } from "../keyed/store.ts";
+import type { IsDue, Flaw, KeyedTarget, KeyedWriter, Overwrite, Site, Wanted, Words } from "../keyed/store.ts";
 import { OWN_PREFIX } from "../sql/names.ts";
 import { addressOf } from "./address.ts";
 import { Put, stringChecker, type Own, type PutOptions } from "./put.ts";
@@ -124,7 +124,7 @@ export class RedisWriter implements KeyedWriter<Own> {
     );
   }
 
-  async clear(load: Load, table: number, { isDue }: ClearingTurn): Promise<void> {
+  async clear(load: Load, table: number, isDue: IsDue): Promise<void> {
     const { prefix } = (load.targets[table] as Target).detail.own;
     const step = [
       "EVAL",
