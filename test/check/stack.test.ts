@@ -19,27 +19,29 @@ test("checks a mapping job without storing anything, and then runs it", async ()
   );
   const to = await databaseWith("mysql");
   const link = await stack.link(from);
+  const key = await stack.secret("a key that is long enough");
+  await stack.access.addKey(key);
   const job = stack.jobFile({
     source: { link, table: "t" },
     destination: { link: await stack.link(to) },
     lookups: { teams: { link, table: "teams", key: "k", value: "v" } },
     mapping: {
       fields: [
-        // Any secret serves as a key.
-        { from: "mail", convert: [{ hash: { secret: link.secret } }] },
+        { from: "mail", convert: [{ hash: { secret: key } }] },
         { value: null, to: "team", convert: [{ expression: 'Lookup.get("teams", row.id)' }] },
       ],
     },
     sensitive: {},
   });
-  const mail = createHmac("sha256", from.password).update("ada@example.org").digest("hex");
+  const mail = createHmac("sha256", "a key that is long enough").update("ada@example.org").digest("hex");
 
   const check = await stack.cli<CheckReport>("check", job);
 
   expect([check.status, check.json.error]).toEqual([0, null]);
   expect(check.json.tables[0]!.sample!.rows).toEqual([{ id: "1", mail, team: "red" }]);
   const { client, name } = stack.stateBucket;
-  expect((await client.send(new ListObjectsV2Command({ Bucket: name }))).KeyCount).toBe(0);
+  const { Contents } = await client.send(new ListObjectsV2Command({ Bucket: name }));
+  expect(Contents!.map(({ Key }) => Key)).toEqual(["deployment.json"]);
   expect(await to.tables()).toEqual([]);
 
   expect((await stack.cli("run", job)).json).toMatchObject({ status: "succeeded", error: null });

@@ -4,6 +4,8 @@ import type { Database } from "../testbed/index.ts";
 /** One run through one of the two runners, and the harm that can be done to it from outside. */
 export interface FaultRunner {
   link(database: Database): Promise<object>;
+  /** For a runner that reaches only the links that it has been told of. */
+  declare?(link: { url: string }): Promise<unknown>;
   start(job: object, options: { tinyDeadlines: boolean }): void;
   /** Kills whatever moves splits, or finalises, right now. Resolves once it is gone. */
   kill(role: "worker" | "coordinator"): Promise<void>;

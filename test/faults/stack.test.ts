@@ -22,6 +22,10 @@ class StackRunner implements FaultRunner {
     return stack.link(database);
   }
 
+  declare(link: { url: string }): Promise<unknown> {
+    return stack.declare(link);
+  }
+
   start(job: object, { tinyDeadlines }: { tinyDeadlines: boolean }): void {
     stack.lambda.setEnvironment(tinyDeadlines ? { FERRYLINE_STEP_SECONDS: "0" } : {});
     this.#command = stack.start(["run", stack.jobFile(job as JobFile)]);

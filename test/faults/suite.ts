@@ -41,6 +41,7 @@ export function faultSuite(name: "local" | "stack", openRunner: () => FaultRunne
         // So that the process that a fault means is the one that it strikes.
         concurrency: 1,
       };
+      for (const end of [job.source, job.destination]) await runner.declare?.(end.link);
 
       const scene = { runner, source, destination };
       const fired: unknown[] = [];
