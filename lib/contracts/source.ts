@@ -32,6 +32,8 @@ export interface Split<Detail = unknown> {
   unbroken: boolean;
   /** The name of the split's file, where going on from a safe place means reading all before it again. */
   stream?: string;
+  /** Set where it has no safe place to stop, and yet is not read at one moment as an `unbroken` one is. Both are clauses. */
+  oneScan?: { cause: string; fix: string };
   detail: Detail;
 }
 

@@ -60,7 +60,7 @@ function refuseUnbounded(split: PlannedSplit, work: Subject, limit: number): voi
 
 export function cannotPause(split: PlannedSplit, work: Subject): boolean {
   const target = work.targets?.[split.table];
-  return split.unbroken || target?.singleWrite === true || target?.copy?.wholeFiles === true;
+  return split.unbroken || !!split.oneScan || target?.singleWrite === true || target?.copy?.wholeFiles === true;
 }
 
 export function mustFitOneWorker(split: PlannedSplit, work: Subject): boolean {
@@ -75,6 +75,13 @@ export function tooLongForOneWorker(split: PlannedSplit, work: Subject): Ferryli
     const problem = `must move in one go, since ${cause}. That takes longer than one worker may run`;
     return new FerrylineError("refused", `${file} ${problem}. Run the job locally.`);
   }
+  const refusal = (cause: string, fix: string): FerrylineError =>
+    new FerrylineError(
+      "refused",
+      `${cause}, which takes longer than one worker may run. ${fix}, or run the job locally.`,
+    );
+  if (split.oneScan)
+    return refusal(`${work.tables[split.table]!.name} is one scan, since ${split.oneScan.cause}`, split.oneScan.fix);
   const [cause, fix] = target?.singleWrite
     ? [`${target.name} is written as one stream`, "Export to a folder"]
     : split.stream !== undefined
@@ -83,8 +90,5 @@ export function tooLongForOneWorker(split: PlannedSplit, work: Subject): Ferryli
           `${work.tables[split.table]!.name} is read in long unbroken streams`,
           "Set splitBy to a column with many values",
         ];
-  return new FerrylineError(
-    "refused",
-    `${cause}, which takes longer than one worker may run. ${fix}, or run the job locally.`,
-  );
+  return refusal(cause, fix);
 }

@@ -3,6 +3,7 @@ import { beforeAll, describe } from "vitest";
 import { RpcConnection } from "../../lib/connectors/hbase/rpc.ts";
 import { wrap } from "../engine/intercept.ts";
 import { describeLoads } from "../keyed/loads.ts";
+import { describeReads } from "../keyed/reads.ts";
 import { describeContracts } from "../keyed/suites.ts";
 import { runsAll } from "../testbed/environments.ts";
 import { describeAccess } from "./access.ts";
@@ -16,6 +17,7 @@ describe.runIf(runsAll)("HBase", () => {
 
   describeContracts("HBase", hbasePlace, { schedules: 3, claims: false });
   describeLoads("HBase", hbasePlace, [1]);
+  describeReads("HBase", hbasePlace);
   describeTables();
   describeAccess();
 });

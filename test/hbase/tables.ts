@@ -1,10 +1,12 @@
 import { describe, expect, test } from "vitest";
+import { checkJob } from "../check/checking.ts";
 import { collect } from "../files/harness.ts";
 import { csvSource, exported, withDirty } from "../keyed/jobs.ts";
 import { Cli } from "../support/cli.ts";
 import { noRejects, openSource, readPieces } from "../support/open-ends.ts";
 import { failureOf, succeeds } from "../support/run-job.ts";
 import { prepareLoad } from "../conformance/staging.ts";
+import { tempFolder } from "../testbed/index.ts";
 import { hbaseNamespace } from "./place.ts";
 
 const ONE_SPLIT = { splitBytes: 2 ** 30, stepBytes: 2 ** 30, single: false };
@@ -107,6 +109,20 @@ export function describeTables() {
       expect(read.map((row) => row.map((cell) => cell === value || cell))).toEqual(
         keys.map((key) => [key, true, true, true]),
       );
+    });
+
+    test("are one scan where the row key is masked, so that no key is stored with the run", async () => {
+      const { url, run, put } = await hbaseNamespace();
+      await run("create", "t", "d", "m");
+      await put("t", [
+        ["a", "d:v", "1"],
+        ["z", "d:v", "2"],
+      ]);
+      const job = { source: { link: url, table: "t" }, splitSize: "1KB" };
+      const splitsOf = async (more: object) =>
+        (await checkJob({ ...job, destination: { link: `${tempFolder()}/` }, ...more })).tables[0]!.splits;
+      expect(await splitsOf({})).toMatchObject({ count: 2, unbroken: 0, cut: "regions" });
+      expect(await splitsOf({ mapping: { exclude: ["rowkey"] } })).toMatchObject({ count: 1, unbroken: 1 });
     });
 
     test("take all rows when their region splits in the middle of a write", async () => {

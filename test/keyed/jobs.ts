@@ -6,6 +6,8 @@ import { Rig } from "../engine/rig.ts";
 import { succeeds } from "../support/run-job.ts";
 import { tempFolder } from "../testbed/index.ts";
 
+export const into = ({ link }: { link: object }, more: object = {}) => ({ link, table: "t", ...more });
+
 export function csvSource(text: string) {
   const link = join(tempFolder(), "t.csv");
   writeFileSync(link, text);

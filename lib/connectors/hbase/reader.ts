@@ -17,6 +17,7 @@ const MEGABYTE = 1024 * 1024;
 /** For a region of less than a megabyte, and for one whose size this user may not know. */
 const [SMALL_REGION_BYTES, USUAL_REGION_BYTES] = [64 * 1024, 256 * MEGABYTE];
 const SAMPLE_ROWS = 1000;
+const HIDDEN_KEYS = { cause: "the job masks or excludes its row key", fix: "Keep the key as it is" };
 const FAMILY_MARK = "family ";
 
 export interface Scope extends Subject {
@@ -111,7 +112,7 @@ export class HBaseReader implements KeyedReader<Scope> {
           estimatedBytes,
           unbroken: false,
           detail: { start, end },
-          ...(scope.hidesKeys && { stream: fullName(scope.table) }),
+          oneScan: scope.hidesKeys ? HIDDEN_KEYS : undefined,
         },
         next: following && end,
       };
@@ -120,7 +121,7 @@ export class HBaseReader implements KeyedReader<Scope> {
   }
 
   explainCut({ hidesKeys }: Scope): string {
-    return hidesKeys ? "one scan, because the job masks or excludes the row key" : "regions";
+    return hidesKeys ? `one scan, because ${HIDDEN_KEYS.cause}` : "regions";
   }
 
   async *pages(scope: Scope, split?: Split<Bounds>, from?: Position): AsyncIterable<Piece<Page>> {

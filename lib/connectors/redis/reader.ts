@@ -18,6 +18,7 @@ const PAGE_BYTES = 512 * 1024;
 const MOST_KEYS_PER_STRIPE = 1_000_000;
 /** So that splits of whole stripes come out about equal. */
 const STRIPES_PER_SPLIT = 8;
+const UNCUT = { cause: "the server has few keys, or does not show how it orders them", fix: "Let the user run INFO" };
 const MOST_PREFIXES = 10_000;
 
 export interface Scope extends Layout {
@@ -132,11 +133,11 @@ export class RedisReader implements KeyedReader<Scope> {
       scope.mostBits,
     );
     const count = Math.max(Math.min(wanted, 2 ** bits), 1);
+    const oneScan = scope.mostBits === 0 ? UNCUT : undefined;
     const boundary = (split: number): number => Math.round((split * 2 ** bits) / count);
     for (let split = (from as number | undefined) ?? 0; split < count; split++) {
       const detail = { from: boundary(split), to: boundary(split + 1), bits };
-      // A scan is no snapshot, so even a lone one must not pass for an unbroken statement.
-      const data = { estimatedBytes: Math.ceil(estimatedBytes / count), unbroken: false, detail };
+      const data = { estimatedBytes: Math.ceil(estimatedBytes / count), unbroken: false, oneScan, detail };
       yield { data, next: split + 1 < count ? split + 1 : undefined };
     }
   }

@@ -1,5 +1,4 @@
 // A run keeps two hashes of its own: one that says that it is under way and how far it has cleared, and one of marks.
-import type { Finding } from "../../contracts/check.ts";
 import type { Load } from "../../contracts/destination.ts";
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { KeyedWriting } from "../../job/systems/keyed.ts";
@@ -8,6 +7,7 @@ import { flawOfEmptyRow, keyOf, type Entries } from "../keyed/entries.ts";
 import type { IsDue, Flaw, KeyedTarget, KeyedWriter, Overwrite, Site, Wanted, Words } from "../keyed/store.ts";
 import { OWN_PREFIX } from "../sql/names.ts";
 import { addressOf } from "./address.ts";
+import { wordsFor } from "./explain.ts";
 import { Put, stringChecker, type Own, type PutOptions } from "./put.ts";
 import { patternOf, SCAN_COUNT, Scanner } from "./scan.ts";
 import type { Session } from "./session.ts";
@@ -80,39 +80,7 @@ export class RedisWriter implements KeyedWriter<Own> {
   }
 
   async explain(targets: Target[]): Promise<Words> {
-    const { type, ttlSeconds, nullText } = this.options;
-    const info = await this.#session.info();
-    const policy = info.get("maxmemory_policy") ?? "noeviction";
-    const findings: Finding[] = [
-      { status: "unproven", about: "destination", message: "Only a run shows whether this user may write the keys." },
-    ];
-    if (info.get("role") === "slave") {
-      findings.push({
-        status: "blocked",
-        about: "destination",
-        message: "The server is a replica. Write to its primary.",
-      });
-    }
-    if (Number(info.get("maxmemory")) > 0 && policy !== "noeviction") {
-      const message = `The server evicts keys when its memory is full (${policy}). The report says if it did so during the run.`;
-      findings.push({ status: "warning", about: "destination", message });
-    }
-    const expiry = ttlSeconds ? `, which expire after ${ttlSeconds} s` : "";
-    return {
-      findings,
-      actions: targets.map(
-        ({ detail }) =>
-          `${detail.clears ? "clear, then " : ""}write ${type === "hash" ? "hashes" : "strings"} at ${detail.own.prefix}*${expiry}`,
-      ),
-      limits:
-        type === "hash"
-          ? []
-          : [
-              nullText === undefined ? "NULL" : `the text ${JSON.stringify(nullText)}`,
-              "values that hold the valueSeparator, where a string has several",
-            ],
-      ledger: "a hash that the run removes again",
-    };
+    return wordsFor(targets, this.options, await this.#session.info());
   }
 
   async prepare(load: Load): Promise<void> {
