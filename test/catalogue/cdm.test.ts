@@ -186,6 +186,26 @@ test("a job whose links the file lacks is a draft, which can be submitted once t
   expect(await operations.submitJob({ name: "j" })).toMatchObject({ draft: false });
 });
 
+test("links whose names differ only in punctuation or case keep their own hosts and passwords", async () => {
+  const named = (name: string, host: string) =>
+    link(name, "generic-jdbc", { databaseType: "MYSQL", host, database: "d", username: "u", password: "hunter2" });
+  const { document, links } = await imported(
+    { ...side("from", "a.b", "generic-jdbc", TABLE), ...side("to", "a_b", "generic-jdbc", TABLE) },
+    [named("a.b", "one"), named("a_b", "two"), named("A-B", "three")],
+  );
+  expect(links[document.destination.link].url).toBe("mysql://u@two/d");
+  expect(new Set(Object.values(links).map(({ password }) => password)).size).toBe(3);
+});
+
+test("a URL's query, which may be a signature, is named and not saved", async () => {
+  const { document, notes } = await imported({
+    ...side("from", "web", "http", { inputDirectory: "https://a.example/b.csv?sig=hunter2", inputFormat: "CSV_FILE" }),
+    ...side("to", "shop.db", "generic-jdbc", TABLE),
+  });
+  expect(document.source.path).toBe("b.csv");
+  expect(notes.join()).toContain("query is not carried");
+});
+
 test.each([[{}], [null], [{ jobs: [{ source: {} }] }]])("%j is refused", async (document) => {
   await expect(localService().operations.import({ document })).rejects.toThrow("What is imported");
 });

@@ -37,14 +37,21 @@ const linkName = (name: string): string =>
     .replace(/^(?![\p{L}_])/u, "_")
     .slice(0, 64);
 
+const variableOf = (name: string): string => name.toUpperCase().replace(/[^A-Z\d]/g, "_");
+
 export function arrivalsFromCdm(document: unknown): Arrival[] {
   const { jobs = [], links = [] } = checked(exportSchema, document, "What is imported, taken for CDM's JSON");
   const arrivals: Arrival[] = [];
   const known = new Map<string, CdmLink & { notes: string[] }>();
+  const variables = new Set<string>();
   for (const link of links) {
-    const [name, settings] = [linkName(link.name), new Settings(link["link-config-values"])];
+    // Two links that shared a name or a variable would lend each other their hosts or passwords.
+    let name = linkName(link.name);
+    for (let count = 2; variables.has(variableOf(name)); count++) name = `${linkName(link.name).slice(0, 58)}_${count}`;
+    variables.add(variableOf(name));
+    const settings = new Settings(link["link-config-values"]);
     const counterpart = counterpartOf(link["connector-name"]);
-    const options = counterpart?.link?.(settings, name.toUpperCase().replace(/[^A-Z\d]/g, "_"));
+    const options = counterpart?.link?.(settings, variableOf(name));
     const notes = options
       ? settings.notes()
       : ["A link of its kind is not converted. Save it yourself: ferryline link save"];

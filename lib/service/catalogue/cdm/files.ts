@@ -60,7 +60,11 @@ export const http: Counterpart = {
   link: () => ({ url: "https://" }),
   source(context) {
     const end = source(context);
-    const urls = [end.options.path].flat() as string[];
+    const written = [end.options.path ?? []].flat() as string[];
+    const urls = written.map((url) => url.replace(/\?.*/s, ""));
+    if (written.some((url) => url.includes("?"))) {
+      context.notes.push("A URL's query is not carried, since it may be secret. Give the link parameters or a query.");
+    }
     const [origin] = /^https?:\/\/[^/]*\//.exec(urls[0] ?? "") ?? [""];
     if (urls.some((url) => !url.startsWith(origin)))
       context.settings.leave("inputDirectory", "only the first host's files are taken");
