@@ -56,6 +56,11 @@ test("an unforeseen error shows the caller nothing of itself", async () => {
   expect(answer.text).not.toContain("hunter2");
 });
 
+test("an answer that is too large for a function says what to do", async () => {
+  const answer = await clientOf({ groups: async () => ({ items: ['"'.repeat(2_000_000)] }) }).call("GET /groups");
+  expect([answer.status, answer.json.error.message]).toEqual([400, expect.stringContaining("smaller limit")]);
+});
+
 test("dirty rows come in pages of whole rows, and one too large for an answer comes without its values", async () => {
   const { operations, home } = localService();
   const lines = Array.from({ length: 25 }, (_, index) => `${index},${"x".repeat(index === 7 ? 3_000_000 : 1)},surplus`);
