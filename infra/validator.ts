@@ -29,7 +29,8 @@ async function problemsOf(declaration: Declaration): Promise<string[]> {
       const { job } = await resolveJob(document, { ...context, defaultName: name });
       admitToStack(job, { pins });
       // The construct turns a bucket's events on by that name.
-      if (job.source.startMarker?.trigger && !Object.hasOwn(links, job.source.link.name ?? "")) {
+      const { link, startMarker } = job.source;
+      if (startMarker?.trigger && !pins.links.some((pin) => pin.name === link.name && pin.link.url === link.url)) {
         throw invalid("source.link", "must be the name of one of the stack's links, for its marker to start the job.");
       }
     }).catch(({ message }: Error) => problems.push(message));

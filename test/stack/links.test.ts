@@ -91,10 +91,15 @@ describe("synthesis", () => {
       local: { ...job, destination: { link: "/tmp/" } },
       "a/b": job,
       unheard: { ...job, source: { link: "s3://out/in/", startMarker: { name: "ok", trigger: true } } },
+      shadowed: {
+        ...job,
+        links: { other: "s3://out/" },
+        source: { link: "other", path: "in/", startMarker: { name: "ok", trigger: true } },
+      },
     };
     let message = "";
     try {
-      synthesiseWithoutCode({ links: { shop, out: "s3://out" }, jobs });
+      synthesiseWithoutCode({ links: { shop, out: "s3://out", other: "s3://other" }, jobs });
     } catch (error) {
       message = (error as Error).message;
     }
@@ -106,6 +111,7 @@ describe("synthesis", () => {
         /jobs.local: destination.link is a local path/,
         /jobs.a\/b: A saved job's name/,
         /jobs.unheard: source.link must be the name of one of the stack's links/,
+        /jobs.shadowed: source.link must be the name of one of the stack's links/,
       ].map((pattern) => expect.stringMatching(pattern)),
     );
   });

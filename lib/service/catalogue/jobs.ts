@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import type { SavedJob, Version } from "../../contracts/catalogue.ts";
-import { FerrylineError, NotFoundError } from "../../contracts/errors.ts";
+import { FerrylineError, NotFoundError, toFailure } from "../../contracts/errors.ts";
 import type { DestinationOptions, SourceOptions } from "../../job/job.ts";
 import { invalid } from "../../job/mistakes.ts";
 import { parseLink } from "../../job/parse.ts";
@@ -142,6 +142,23 @@ export async function triggeredJobs(host: Host): Promise<SavedJob[]> {
     return submitted?.facts.triggered ? [await savedJob(catalogue, submitted)] : [];
   };
   return (await pMap(await catalogue.jobs.all(), read, { concurrency: 16 })).flat();
+}
+
+/** A job whose link moved to a bucket that sends no events would never start again, and nothing would say so. */
+export async function requireMarkersHeard(host: Host, link: string, options: unknown): Promise<void> {
+  const savedLink = (name: string): Promise<unknown> =>
+    name === link ? Promise.resolve(options) : Catalogue.of(host.engine.store).link(name);
+  for (const { name, document, baseFolder } of await triggeredJobs(host)) {
+    const { source } = document as JobFile;
+    if (source.link !== link || typeof source.startMarker !== "object" || !source.startMarker.trigger) continue;
+    try {
+      const context = { defaultName: name, baseFolder, variables: {}, plannedAt: new Date(), savedLink };
+      await host.admit?.((await resolveJob(document, context)).job);
+    } catch (error) {
+      if (toFailure(error).kind !== "invalid") throw error;
+      throw new FerrylineError("refused", `Markers could no longer start the job ${name}: ${toFailure(error).message}`);
+    }
+  }
 }
 
 export async function startRequestFor<Request extends SavedJobRequest>(

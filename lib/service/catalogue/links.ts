@@ -10,7 +10,7 @@ import { isLinkName, resolveLink, type ResolvedLink } from "../../job/resolve-li
 import { Catalogue, type Revision } from "../../store/catalogue.ts";
 import type { CatalogueOperations, SaveRequest } from "../operations.ts";
 import type { Host } from "../run-service.ts";
-import { submittedRevision } from "./jobs.ts";
+import { requireMarkersHeard, submittedRevision } from "./jobs.ts";
 import { found, requireChangeable, requireSmall, versionOf, type Author } from "./saving.ts";
 
 /** A link's options as they can be stored: valid, with no secret written out, and with no relative path. */
@@ -34,14 +34,14 @@ export async function saveLink(host: Host, request: SaveRequest & Author): Promi
   if (!isLinkName(name)) throw invalid("A link's name", "must be a letter and then up to 63 letters, digits, _ or -.");
   const [options, { link }] = await storableLink(request.document, request.baseFolder);
   await host.admitLink?.(link);
+  // A deployment changes its links before their jobs.
+  if (host.admit && !declared) await requireMarkersHeard(host, name, options);
   const catalogue = Catalogue.of(host.engine.store);
   const digest = await catalogue.keep(options);
   const saved = await catalogue.links.add(name, (newest) => {
     requireChangeable("link", name, newest, request);
     return { digest, note, draft: false, declared, facts: null };
   });
-  // A marker's trigger names its link's bucket.
-  if (saved.version > 1) for (const job of await usersOf(host, name)) await host.syncTriggers?.(job);
   return versionOf(saved);
 }
 
