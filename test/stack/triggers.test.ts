@@ -7,6 +7,7 @@ import { createBucketOn } from "../testbed/bucket.ts";
 import { servers, type Bucket } from "../testbed/index.ts";
 import { objectCreated } from "./bed/events.ts";
 import { startStack, type StackBed } from "./bed/index.ts";
+import { triggerQueue } from "./bed/trigger-queue.ts";
 import { handled, operate } from "./triggered.ts";
 
 let stack: StackBed;
@@ -101,11 +102,34 @@ describe("a marker", () => {
     const silent = { ...job, source: { ...job.source, link: "silent" } };
     await expect(save("odd", silent)).rejects.toThrow("Name its link in the stack's markerLinks");
 
-    await save("odd", job);
+    const saveLink = (document: string) => call("saveLink", { name: "movable", document });
+    await saveLink(`s3://${bucket.name}`);
+    await save("odd", { ...job, source: { ...job.source, link: "movable" } });
+    await expect(saveLink("s3://silent")).rejects.toThrow("Markers could no longer start the job odd");
     const kept = { failed: false, payload: { batchItemFailures: [{ itemIdentifier: expect.any(String) }] } };
     expect(await arrive("odd/../secret/ok")).toEqual([kept]);
     expect(await runsOf("odd")).toEqual([]);
   });
+
+  it("is tried five times, and when it is redriven starts only the job that could not start", async () => {
+    const saveLink = (readOnly: boolean) =>
+      call("saveLink", { name: "fickle", document: { url: `s3://${bucket.name}`, readOnly } });
+    await saveLink(false);
+    await save("sound", markerJob("both", "sound"));
+    await save("ailing", { ...markerJob("both", ""), destination: { link: "fickle", path: "ailing/" } });
+    await Promise.all([saveLink(true), put("both/x/data", "x"), put("both/x/ok")]);
+    const queue = await triggerQueue(stack);
+    for (const key of ["both/x/data", "both/x/ok"]) await queue.send(objectCreated(bucket.name, key));
+
+    expect(await queue.drain()).toEqual([2, 1, 1, 1, 1]);
+    expect(await runsOf("ailing")).toEqual([]);
+    await saveLink(false);
+    expect([await queue.redrive(), await queue.drain()]).toEqual([1, [1]]);
+
+    for (const job of ["sound", "ailing"]) await ended((await runsOf(job))[0]!);
+    expect(await Promise.all(["sound", "ailing"].map(statusesOf))).toEqual([["succeeded"], ["succeeded"]]);
+    expect(await read("ailing/data")).toBe("x");
+  }, 180_000);
 });
 
 describe("a schedule", () => {
@@ -194,6 +218,23 @@ describe("a schedule", () => {
   }, 120_000);
 });
 
+it("fails a run whose execution timed out, and starts the next that was not stopped as it waited", async () => {
+  await put("slow/data", "x");
+  await save("slow", { source: { link: "landing", path: "slow/" }, destination: { link: "landing", path: "late/" } });
+  const release = holdSplits();
+  const start = () => call<{ runId: string }>("startJob", { name: "slow", queue: true });
+  const [first, withdrawn, last] = [await start(), await start(), await start()];
+  await call("stop", withdrawn.runId);
+
+  // The interpreter cannot be made to time out, so the execution is ended and its event says so.
+  await stack.executions.stop(first.runId);
+  await stack.events.announce({ ...(await stack.executions.describe(first.runId)), status: "TIMED_OUT" });
+  release();
+  await ended(last);
+
+  expect(await statusesOf("slow")).toEqual(["failed", "stopped", "succeeded"]);
+}, 120_000);
+
 it("expires all runs of a job but its last, and the janitor has left nothing undone", async () => {
   await put("kept/data", "x");
   await save("old", { source: { link: "landing", path: "kept/" }, destination: { link: "landing", path: "old/" } });
@@ -206,6 +247,7 @@ it("expires all runs of a job but its last, and the janitor has left nothing und
   await stack.events.fireTimers("6 hours");
 
   expect(await runsOf("old")).toMatchObject([{ runId: last.runId, status: "succeeded" }]);
+  expect(await statusesOf("slow")).toEqual(["succeeded"]);
   await expect(call("status", first.runId)).rejects.toThrow("There is no run");
   expect(stack.lambda.logs.filter((line) => line.includes("left something undone"))).toEqual([]);
   expect(new Set(metrics("JanitorProblems"))).toEqual(new Set([0]));
