@@ -1,5 +1,4 @@
 import { readdir } from "node:fs/promises";
-import { ListMultipartUploadsCommand, ListPartsCommand } from "@aws-sdk/client-s3";
 import { expect, onTestFinished } from "vitest";
 import { FileSource } from "../../lib/connectors/files/source.ts";
 import { LocalStore } from "../../lib/connectors/local/store.ts";
@@ -11,6 +10,7 @@ import { csvFormat } from "../../lib/formats/csv/format.ts";
 import type { InputFile } from "../../lib/formats/format.ts";
 import type { CsvReading } from "../../lib/job/formats/csv.ts";
 import { rowValues } from "../../lib/rows/batch.ts";
+import { openUploadsIn } from "../support/open-uploads.ts";
 import { createBucket, tempFolder } from "../testbed/index.ts";
 
 export type Row = (string | null)[];
@@ -37,17 +37,7 @@ export async function s3Store(): Promise<TestStore & { link: { url: string; endp
   const { name, endpoint, client } = await createBucket();
   const store = new S3Store({ bucket: name, endpoint });
   onTestFinished(() => store.close());
-  const leftovers = async () => {
-    const { Uploads = [] } = await client.send(new ListMultipartUploadsCommand({ Bucket: name }));
-    // MinIO lists those of other buckets too.
-    const own = Uploads.map(({ Key, UploadId }) =>
-      client.send(new ListPartsCommand({ Bucket: name, Key, UploadId })).then(
-        () => [Key!],
-        (error) => (error.name === "NoSuchUpload" ? [] : Promise.reject(error)),
-      ),
-    );
-    return (await Promise.all(own)).flat();
-  };
+  const leftovers = () => openUploadsIn({ client, name });
   return { store, leftovers, link: { url: `s3://${name}`, endpoint } };
 }
 

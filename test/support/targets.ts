@@ -1,14 +1,10 @@
 // Destinations for the items, each able to say what a reader sees there and what a run has left lying about.
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import {
-  GetObjectCommand,
-  ListMultipartUploadsCommand,
-  ListObjectsV2Command,
-  PutObjectCommand,
-} from "@aws-sdk/client-s3";
+import { GetObjectCommand, ListObjectsV2Command, PutObjectCommand } from "@aws-sdk/client-s3";
 import { createBucket, createDatabase, tempFolder, type Bucket, type Database, type Row } from "../testbed/index.ts";
 import { ITEM_COLUMNS, ITEMS, itemsIn } from "./items.ts";
+import { openUploadsIn } from "./open-uploads.ts";
 
 export interface Target<Place = Database | Bucket | string> {
   place: Place;
@@ -80,8 +76,7 @@ export async function bucketTarget(): Promise<Target<Bucket>> {
     ...target,
     place: bucket,
     options: { ...target.options, path: "out/" },
-    leftovers: async () =>
-      ((await client.send(new ListMultipartUploadsCommand({ Bucket }))).Uploads ?? []).map(({ Key }) => Key!),
+    leftovers: () => openUploadsIn(bucket),
   };
 }
 
