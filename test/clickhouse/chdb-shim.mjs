@@ -2,13 +2,14 @@
 // It runs one statement at a time, and knows no users.
 import { rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import process from "node:process";
 import { buffer } from "node:stream/consumers";
 import { URL } from "node:url";
-import { Session } from "chdb";
 
-const [folder, port] = process.argv.slice(2);
+const [installed, folder, port] = process.argv.slice(2);
+const { Session } = createRequire(join(installed, "package.json"))("chdb");
 const session = new Session(join(folder, "data"));
 const NO_SETTINGS = ["query", "query_id", "database", "wait_end_of_query"];
 let queue = Promise.resolve();

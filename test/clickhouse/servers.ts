@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -8,6 +9,7 @@ import type { Running } from "../testbed/servers/addresses.ts";
 import { freePort, loopback } from "../testbed/servers/free-port.ts";
 import { listens } from "../testbed/servers/listens.ts";
 import { serverFolder, supervise } from "../testbed/servers/supervise.ts";
+import { ensureFolder } from "../testbed/whole-folder.ts";
 
 export interface ClickHouseServer {
   port: number;
@@ -58,13 +60,19 @@ export async function startDebianServer(): Promise<Running<ClickHouseServer>> {
   return { address: { port, password, tls: { port: tlsPort, ca: pem }, client }, stop };
 }
 
+/** It names the engine's exact version. That takes 540 MB, so it is no dependency of the project. */
+const CHDB = "chdb@3.4.0";
+
 export async function startChdb(): Promise<Running<ClickHouseServer>> {
+  const installed = ensureFolder(CHDB, (prefix) =>
+    execFileSync("npm", ["install", "--prefix", prefix, "--ignore-scripts", "--no-audit", "--no-fund", CHDB]),
+  );
   const folder = await serverFolder("chdb");
   const port = await freePort();
   const stop = await supervise({
     name: "chdb",
     folder,
-    command: [process.execPath, join(import.meta.dirname, "chdb-shim.mjs"), folder, String(port)],
+    command: [process.execPath, join(import.meta.dirname, "chdb-shim.mjs"), installed, folder, String(port)],
     env: { TZ: "Asia/Tokyo" },
     probe: () => listens(port),
   });

@@ -1,7 +1,8 @@
-import { onTestFinished } from "vitest";
+import { it, onTestFinished } from "vitest";
 import { Proxy } from "../faults/proxy.ts";
 import { sorted } from "../support/databases.ts";
 import type { Place } from "../support/places.ts";
+import { runsAll } from "../testbed/environments.ts";
 import { onDemand } from "../testbed/file-servers.ts";
 import { createDatabaseOn, quoted, type ClickHouseDatabase } from "./database.ts";
 import { hasDebianServer, startChdb, startDebianServer, type ClickHouseServer } from "./servers.ts";
@@ -19,11 +20,12 @@ function opener(server: () => Promise<ClickHouseServer>): OpenDatabase {
 export const modernDatabase = opener(onDemand(startChdb));
 export const oldDatabase = opener(onDemand(startDebianServer));
 
-if (!hasDebianServer) console.warn("apt knows no clickhouse-server, so only chdb is tested.");
+if (!hasDebianServer) it.skip("ClickHouse 18.16: apt knows no clickhouse-server");
+if (!runsAll) it.skip("chdb: only npm run test:all installs it");
 
 export const VERSIONS: [string, OpenDatabase][] = [
   ...(hasDebianServer ? [["ClickHouse 18.16", oldDatabase] as [string, OpenDatabase]] : []),
-  ["chdb", modernDatabase],
+  ...(runsAll ? [["chdb", modernDatabase] as [string, OpenDatabase]] : []),
 ];
 
 export async function placeIn(open: OpenDatabase): Promise<Place> {

@@ -6,6 +6,7 @@ import { openSource, readAll } from "../support/open-ends.ts";
 import { failureOf, runJob, succeeds } from "../support/run-job.ts";
 import { createDatabase, tempFolder } from "../testbed/index.ts";
 import { loaded, MATCH } from "../verify/support.ts";
+import { runsAll } from "../testbed/environments.ts";
 import { modernDatabase, VERSIONS } from "./support.ts";
 
 const copy = (from: { url: string }, to: { url: string }, more: object = {}) => ({
@@ -142,7 +143,7 @@ describe.each(VERSIONS)("values in %s", (version, open) => {
   });
 });
 
-describe("the newer types", () => {
+describe.runIf(runsAll)("the newer types", () => {
   it("keep an instant's microseconds on a server that is not in UTC, and read a wall clock in the job's zone", async () => {
     const [from, to] = [await createDatabase("postgres"), await modernDatabase()];
     await from.query(`CREATE TABLE t (at timestamptz, wall timestamp);
