@@ -21,7 +21,7 @@ export function following({ status }: RunReport): { every: () => number | false;
 }
 
 function counting(title: string, amount: (table: TableCounts) => number): Column<TableCounts> {
-  return { title, width: 110, look: "number", cell: (table) => count(amount(table)) };
+  return { title, width: 136, look: "number", cell: (table) => count(amount(table)) };
 }
 
 export function Tables({ report }: ListProps): ReactNode {

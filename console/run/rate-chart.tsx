@@ -5,6 +5,9 @@ import { colour, useTheme } from "../theme.ts";
 import { useWidth } from "./use-width.ts";
 
 const HEIGHT = 130;
+const TIME_STEPS = [
+  0.001, 0.01, 0.05, 0.1, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400, 604_800,
+];
 
 interface Props {
   title: string;
@@ -46,7 +49,14 @@ export function RateChart({ title, times, rates, format, steps }: Props): ReactN
         cursor: { y: false, drag: { x: false } },
         scales: { x: { time: false }, y: { range: (_, __, most) => [0, most * 1.1 || 1] } },
         axes: [
-          { ...axis, size: 24, space: 70, grid: { show: false }, values: (_, ticks) => ticks.map(clock) },
+          {
+            ...axis,
+            size: 24,
+            space: 70,
+            incrs: TIME_STEPS,
+            grid: { show: false },
+            values: (_, ticks) => ticks.map(clock),
+          },
           {
             ...axis,
             size: 66,

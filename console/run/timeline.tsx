@@ -28,7 +28,7 @@ export function Timeline({ bars, origin, isLive }: { bars: Bar[]; origin: number
   const width = useWidth(canvas);
   const theme = useTheme();
   const [pointed, setPointed] = useState(-1);
-  const colours = { done: "accent", open: isLive ? "blue" : "edge", dirty: "amber", retried: "red" };
+  const colours = { done: "accent-pale", open: isLive ? "blue" : "edge", dirty: "amber", retried: "red" };
   const words = {
     done: "done",
     open: isLive ? "under way" : "not finished",
