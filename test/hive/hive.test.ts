@@ -9,6 +9,7 @@ import { runsAll } from "../testbed/environments.ts";
 import { describeLoading } from "./loading.ts";
 import { describePublishing } from "./publishing.ts";
 import { describeReading } from "./reading.ts";
+import { describeOnStack } from "./stack.ts";
 import { hivePlace } from "./support.ts";
 import { describeValues } from "./values.ts";
 
@@ -23,4 +24,5 @@ describe.runIf(runsAll)("on Spark's Thrift server", () => {
   describeLoading();
   describeValues();
   describePublishing();
+  describeOnStack();
 });
