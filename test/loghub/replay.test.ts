@@ -59,6 +59,8 @@ function page(next: string, group: Group): Answer {
     : { headers, body: raw };
 }
 
+const nothingUpTo = (next: string): Answer => ({ headers: { "x-log-cursor": next }, body: Buffer.alloc(0) });
+
 const twoPages = (): Recording => ({
   [SHARDS]: {
     body: [
@@ -162,8 +164,29 @@ it("reads a window of one shard, and notices when its start has expired", async 
     await replaying(recording)
   ).open({ shards: [0], from: "2014-06-09 19:25:00", before: "2014-06-09 19:26:00" });
   expect((await readAll(source, table)).rows).toHaveLength(2);
+  Object.assign(recording, cursor("begin", END), { [pullOf(MIDDLE, END)]: nothingUpTo(END) });
+  await expect(readAll(source, table)).rejects.toMatchObject({ kind: "redo" });
+});
+
+it("begins with the oldest logs that are left, but leaves no hole where logs expire during a read", async () => {
+  const recording = twoPages();
+  const { source, table } = await (await replaying(recording)).open();
+  Object.assign(recording, cursor("begin", MIDDLE), { [pullOf(BEGIN, END)]: nothingUpTo(MIDDLE) });
+  expect((await readAll(source, table)).rows).toHaveLength(2);
+
+  Object.assign(recording, twoPages(), { [pullOf(MIDDLE, END)]: nothingUpTo(END) });
+  // Cursors may skip numbers, which is no loss.
+  expect((await readAll(source, table)).rows).toHaveLength(1);
   Object.assign(recording, cursor("begin", END));
   await expect(readAll(source, table)).rejects.toMatchObject({ kind: "redo" });
+
+  const resumed = async () => {
+    for await (const { data: split } of source.splits(table, { splitBytes: 1e9, stepBytes: 1e9 }, {})) {
+      const from = { stretch: 0, from: atob(MIDDLE) };
+      for await (const piece of source.read(table, split, { from, reject: async () => {} })) void piece;
+    }
+  };
+  await expect(resumed()).rejects.toMatchObject({ kind: "redo" });
 });
 
 it("cuts a shard by the time of arrival", async () => {

@@ -52,8 +52,12 @@ function groupOf(message: Buffer): LogGroup {
 }
 
 /** One at a time, since their objects take far more room than their bytes. Throws a plain error for damaged ones. */
-export function* groupsIn(list: Buffer): Iterable<LogGroup> {
+export function groupsIn(list: Buffer): { count: number; groups: Iterable<LogGroup> } {
   const encoded: Buffer[] = [];
   eachField(list, (field, bytes) => void (field === 1 && encoded.push(bytes)));
-  for (const message of encoded) yield groupOf(message);
+  return { count: encoded.length, groups: decoded(encoded) };
+}
+
+function* decoded(groups: Buffer[]): Iterable<LogGroup> {
+  for (const message of groups) yield groupOf(message);
 }

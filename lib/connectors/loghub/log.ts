@@ -112,8 +112,6 @@ export class LogHubLog implements Log {
     const shard = `shard ${partition} of ${logstore}`;
     const gone = new FerrylineError("redo", `Logs in ${shard} that the run had planned to read are gone.`);
     try {
-      // The oldest logs expire all the time, so a run that begins with them could otherwise never begin.
-      if (!stretch.isOldest && (await this.#place(logstore, partition, "begin")) > BigInt(stretch.from)) throw gone;
       for (let from = stretch.from; from !== to;) {
         const query = {
           type: "log",
@@ -130,7 +128,13 @@ export class LogHubLog implements Log {
             `LogHub went from ${from} to ${next} in ${shard}, which the run must read up to ${to}.`,
           );
         }
-        for (const group of groupsIn(await unpacked(headers, body))) {
+        const { count, groups } = groupsIn(await unpacked(headers, body));
+        // A pull passes over what has expired and does not say so. Each group has a place, so a full page missed none.
+        const mayHaveSkipped = BigInt(count) < next - BigInt(from);
+        // The oldest logs expire all the time, so a run that begins with them begins with those that are left.
+        const isFixed = !stretch.isOldest || from !== stretch.from;
+        if (mayHaveSkipped && isFixed && (await this.#place(logstore, partition, "begin")) > BigInt(from)) throw gone;
+        for (const group of groups) {
           for (const rejected of rows.add(group)) await reject(rejected);
           if (rows.bytes >= BATCH_BYTES) yield rows.take();
         }

@@ -74,7 +74,10 @@ export class LogSource implements Source {
     const resumed = options.from as ReadPosition | undefined;
 
     for (let index = resumed?.stretch ?? 0; index < stretches.length; index++) {
-      const stretch = { ...stretches[index]!, ...(index === resumed?.stretch && { from: resumed.from }) };
+      const stretch = {
+        ...stretches[index]!,
+        ...(index === resumed?.stretch && { from: resumed.from, isOldest: false }),
+      };
       for await (const entries of lengthOf(stretch) > 0 ? this.#log.read(table.name, stretch, reading) : []) {
         const next = entries.next === undefined ? undefined : { stretch: index, from: entries.next };
         if (entries.batch.rowCount === 0) {
