@@ -4,7 +4,8 @@ import { readFileSync } from "node:fs";
 import { connect, type AddressInfo } from "node:net";
 import { createServer, type TLSSocket } from "node:tls";
 import { expect, it, onTestFinished } from "vitest";
-import { isAllowedBroker } from "../../lib/connectors/kafka/cluster.ts";
+import { BrokerConnection } from "../../lib/connectors/kafka/broker.ts";
+import { followsAnyBroker, isAllowedBroker } from "../../lib/connectors/kafka/cluster.ts";
 import { openSource, readAll } from "../support/open-ends.ts";
 import { certificate } from "../testbed/certificate.ts";
 import { tempFolder } from "../testbed/index.ts";
@@ -98,4 +99,32 @@ it.each([
   ["kafka://localhost", [], "::1", true],
 ])("lets %s with the brokers %j go to %s: %s", (url, brokers, host, expected) => {
   expect(isAllowedBroker({ url, tls: "verify", own: { brokers } }, host)).toBe(expected);
+});
+
+const opened = (url: string, brokers: string[] = [], credentials = {}) =>
+  ({ url, tls: "off", own: { brokers }, credentials }) as const;
+
+it("follows the cluster to unlisted hosts only with no login and no list", () => {
+  expect(followsAnyBroker(opened("kafka://b1.corp.example"))).toBe(true);
+  expect(followsAnyBroker(opened("kafka://app@b1.corp.example"))).toBe(false);
+  expect(followsAnyBroker(opened("kafka://b1.corp.example", [], { user: "app" }))).toBe(false);
+  expect(followsAnyBroker(opened("kafka://b1.corp.example", ["b2.corp.example"]))).toBe(false);
+});
+
+it.each(["127.0.0.1", "localhost"])("goes to a broker on %s only when one as near has named it", async (host) => {
+  const { address: cluster, stop } = await startMockCluster(1);
+  onTestFinished(stop);
+  const namedBy = async (referrer: string) => {
+    const broker = new BrokerConnection(opened(cluster.url), host, Number(new URL(cluster.url).port), referrer);
+    try {
+      return { ...(await broker.metadata([])), address: broker.address };
+    } finally {
+      broker.close(new Error("done"));
+    }
+  };
+  expect(await namedBy("127.0.0.1")).toMatchObject({ brokers: { length: 1 }, address: "127.0.0.1" });
+  await expect(namedBy("10.0.0.2")).rejects.toMatchObject({
+    kind: "refused",
+    message: expect.stringMatching(/loopback address.*kafka.brokers/),
+  });
 });

@@ -1,5 +1,5 @@
 // KafkaJS connects and logs in. Its consumer is not used: that joins a group, and makes objects of every byte.
-import { connect as connectPlain, isIP, type Socket } from "node:net";
+import { connect as connectPlain, isIP, type LookupFunction, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
 import Broker, { type Metadata } from "kafkajs/src/broker/index.js";
 import ConnectionPool from "kafkajs/src/network/connectionPool.js";
@@ -8,6 +8,9 @@ import fetchRequest from "kafkajs/src/protocol/requests/fetch/v10/request.js";
 import type { OpenLink } from "../../contracts/connector.ts";
 import { kafkaLink } from "../../job/systems/kafka.ts";
 import { valuesOf } from "../../job/systems/system.ts";
+import { guardedLookup } from "../http/client.ts";
+import { Forbidden } from "../http/errors.ts";
+import { objectionToAddress } from "../http/guard.ts";
 import { CONNECT_MILLISECONDS, endpointOf, SILENCE_MILLISECONDS } from "../remote/endpoint.ts";
 import { classify } from "./errors.ts";
 import { parseFetch, type Fetched } from "./fetch-response.ts";
@@ -29,11 +32,15 @@ export class BrokerConnection {
   readonly #waiting = new Set<(error: unknown) => void>();
   #failure: unknown;
 
-  constructor(link: OpenLink, host: string, port: number) {
+  /** `referrer` is the address of the broker that named this one, where the link does not vouch for it. */
+  constructor(link: OpenLink, host: string, port: number, referrer?: string) {
     const { user } = endpointOf(link, DEFAULT_PORT);
     const { mechanism } = valuesOf(kafkaLink, link);
     this.#link = link;
     this.#place = `the Kafka broker ${host}:${port}`;
+    const objection = referrer !== undefined && isIP(host) ? objectionToAddress(host, referrer) : undefined;
+    if (objection) throw classify(new Forbidden(objection), this.#place, link);
+    const lookup = referrer === undefined ? undefined : guardedLookup(referrer);
     this.#pool = new ConnectionPool({
       host,
       port,
@@ -42,7 +49,7 @@ export class BrokerConnection {
       sasl: user ? { mechanism, username: user, password: link.credentials.password ?? "" } : null,
       connectionTimeout: CONNECT_MILLISECONDS,
       requestTimeout: SILENCE_MILLISECONDS,
-      socketFactory: ({ onConnect }: { onConnect: () => void }) => this.#openSocket(host, port, onConnect),
+      socketFactory: ({ onConnect }: { onConnect: () => void }) => this.#openSocket({ host, port, lookup }, onConnect),
     });
     for (const { requestQueue: queue } of this.#pool.pool) {
       // Left alone, it wakes every millisecond, by a negative timeout of which Node warns.
@@ -54,6 +61,10 @@ export class BrokerConnection {
 
   get isBroken(): boolean {
     return this.#failure !== undefined;
+  }
+
+  get address(): string | undefined {
+    return this.#sockets[0]?.remoteAddress;
   }
 
   /** With no topics, of all. */
@@ -110,12 +121,11 @@ export class BrokerConnection {
     }
   }
 
-  #openSocket(host: string, port: number, onConnect: () => void): Socket {
+  #openSocket(to: { host: string; port: number; lookup?: LookupFunction }, onConnect: () => void): Socket {
     if (this.isBroken) throw this.#failure;
     const { tls, ca } = this.#link;
-    const secure = { ca, rejectUnauthorized: tls === "verify", servername: isIP(host) ? undefined : host };
-    const socket =
-      tls === "off" ? connectPlain({ host, port }, onConnect) : connectTls({ host, port, ...secure }, onConnect);
+    const secure = { ca, rejectUnauthorized: tls === "verify", servername: isIP(to.host) ? undefined : to.host };
+    const socket = tls === "off" ? connectPlain(to, onConnect) : connectTls({ ...to, ...secure }, onConnect);
     this.#sockets.push(socket);
     socket.on("error", (error) => this.close(error));
     socket.on("end", () => this.close(Object.assign(new Error("closed"), { code: "ECONNRESET" })));

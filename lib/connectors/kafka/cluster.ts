@@ -29,6 +29,11 @@ export function isAllowedBroker(link: Link, host: string): boolean {
   return patterns.some((pattern) => matcher(pattern)({ name: host.toLowerCase() }));
 }
 
+/** With no login there is nothing to give away, so a link that lists no brokers goes where an HTTP redirect could. */
+export function followsAnyBroker(link: OpenLink): boolean {
+  return !endpointOf(link, DEFAULT_PORT).user && valuesOf(kafkaLink, link).brokers.length === 0;
+}
+
 function isNearby(name: string): boolean {
   // As a URL's host, any spelling of an address becomes the usual one.
   const address = URL.parse(`http://${name}`)?.hostname.replace(/^\[|\]$|\.$/g, "") ?? "localhost";
@@ -40,6 +45,8 @@ export class Cluster {
   readonly #link: OpenLink;
   readonly #connections = new Map<string, BrokerConnection>();
   readonly #topics = new Map<string, Metadata>();
+  /** That of the link's host. While it is unknown, it counts as a public one. */
+  #firstAddress = "";
   #closed = false;
 
   constructor(link: OpenLink) {
@@ -110,7 +117,10 @@ export class Cluster {
   }
 
   async #metadata(topic: string): Promise<Metadata> {
-    const metadata = this.#topics.get(topic) ?? (await this.#first().metadata([topic]));
+    if (this.#topics.has(topic)) return this.#topics.get(topic)!;
+    const first = this.#first();
+    const metadata = await first.metadata([topic]);
+    this.#firstAddress = first.address ?? "";
     this.#topics.set(topic, metadata);
     return metadata;
   }
@@ -126,14 +136,13 @@ export class Cluster {
         "LEADER_NOT_AVAILABLE",
       );
     }
-    if (!isAllowedBroker(this.#link, broker.host)) {
-      throw new FerrylineError(
-        "refused",
-        `${this.#link.url} says that ${topic} is on other hosts. If they are the cluster's, add them or a wildcard to the link: ` +
-          `kafka: { brokers: ${JSON.stringify(brokers.map(({ host }) => host))} }`,
-      );
-    }
-    return this.#connection(broker.host, broker.port);
+    if (isAllowedBroker(this.#link, broker.host)) return this.#connection(broker.host, broker.port);
+    if (followsAnyBroker(this.#link)) return this.#connection(broker.host, broker.port, this.#firstAddress);
+    throw new FerrylineError(
+      "refused",
+      `${this.#link.url} says that ${topic} is on other hosts. If they are the cluster's, add them or a wildcard to the link in a job file: ` +
+        `kafka: { brokers: ${JSON.stringify(brokers.map(({ host }) => host))} }`,
+    );
   }
 
   #first(): BrokerConnection {
@@ -141,10 +150,10 @@ export class Cluster {
     return this.#connection(host, port);
   }
 
-  #connection(host: string, port: number): BrokerConnection {
+  #connection(host: string, port: number, referrer?: string): BrokerConnection {
     if (this.#closed) throw interrupted();
     const known = this.#connections.get(`${host}:${port}`);
-    const connection = known && !known.isBroken ? known : new BrokerConnection(this.#link, host, port);
+    const connection = known && !known.isBroken ? known : new BrokerConnection(this.#link, host, port, referrer);
     this.#connections.set(`${host}:${port}`, connection);
     return connection;
   }

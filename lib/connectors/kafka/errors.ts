@@ -1,5 +1,6 @@
 import type { OpenLink } from "../../contracts/connector.ts";
 import { FerrylineError } from "../../contracts/errors.ts";
+import { Forbidden } from "../http/errors.ts";
 import { diagnoseSocket, withoutSecrets, type Diagnosis } from "../remote/errors.ts";
 
 export class BrokerError extends FerrylineError {
@@ -22,6 +23,8 @@ export function classify(error: unknown, place: string, link: OpenLink): Ferryli
 }
 
 function diagnose(error: Error & { type?: string; retriable?: boolean }, link: OpenLink): Diagnosis {
+  if (error instanceof Forbidden)
+    return ["refused", `${error.message}. If it is the cluster's, add it to the link's kafka.brokers`];
   const socket = diagnoseSocket(error, "it");
   // That is all that a broker says to a client with no TLS or no login.
   if (socket?.[0] === "transient") return ["transient", `${socket[1]}. If this lasts, check the link's tls and user`];

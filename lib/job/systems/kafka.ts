@@ -21,7 +21,7 @@ export const kafkaLink = ownOptions(
       brokers: defaulted(
         z.array(plainText, mustBe('a list of hosts or wildcards, such as ["*.kafka.internal"]')),
         [],
-        "The hosts, besides the link's, that the cluster may send Ferryline and its password to.",
+        "The hosts, besides the link's, that the cluster may send Ferryline to. A link with no user needs none.",
       ),
     }),
   (options) => options,
