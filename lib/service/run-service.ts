@@ -71,6 +71,8 @@ export class RunService implements RunOperations {
       if (await run.success.get()) refuse("it has succeeded");
       refuse(`its work was discarded, because ${(await run.discarded.require()).reason}. Run the job again`);
     }
+    // A deployment may have withdrawn one of its links since.
+    await this.#host.admit?.(job);
     await this.#requirePasswords(job, SIDES);
 
     const last = await run.lastClaim();

@@ -181,6 +181,22 @@ describe("export and import", () => {
   });
 });
 
+test("a run is not resumed once its host no longer admits it", async () => {
+  let isWithdrawn = false;
+  const { operations, home } = localService({
+    admit: () => (isWithdrawn ? Promise.reject(new Error("The link is gone.")) : undefined),
+  });
+  await operations.saveJob({
+    name: "a",
+    document: { source: { link: "a.csv" }, destination: { link: "b.json" } },
+    baseFolder: home,
+  });
+  const { runId } = await operations.startJob({ name: "a" });
+  await operations.stop(runId);
+  isWithdrawn = true;
+  await expect(operations.resume(runId)).rejects.toThrow("The link is gone.");
+});
+
 test("a deployment owns what it declares, and takes away what it no longer does", async () => {
   const { operations, host } = localService();
   await operations.saveJob({ name: "own", document: job("t") });

@@ -175,6 +175,13 @@ test.each([
   expect(notes.some((note) => note.includes("filters is not carried"))).toBe(!mongodb);
 });
 
+test("a DWS table keeps its storage", async () => {
+  const dws = link("dws", "generic-jdbc", { databaseType: "DWS", host: "dws.example", port: "8000", database: "d" });
+  const to = side("to", "dws", "generic-jdbc", { ...TABLE, orientation: "COLUMN", isCompress: "false" });
+  const { document, notes } = await imported({ ...side("from", "shop.db", "generic-jdbc", TABLE), ...to }, [SHOP, dws]);
+  expect([document.destination.dws, notes]).toEqual([{ storage: "column", compression: "no" }, []]);
+});
+
 test("a job whose links the file lacks is a draft, which can be submitted once they are saved", async () => {
   const { notes, operations } = await imported(
     { ...side("from", "a", "generic-jdbc", TABLE), ...side("to", "a", "generic-jdbc", TABLE) },

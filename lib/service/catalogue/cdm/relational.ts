@@ -1,4 +1,5 @@
 import { CREATION, hostAndPort, login, qualified, type Context, type Counterpart, type End } from "./end.ts";
+import type { Settings } from "./settings.ts";
 
 const SCHEMES = {
   MYSQL: "mysql",
@@ -47,7 +48,7 @@ function source({ settings, isBatch }: Context): End {
   return { options: { ...what, where, splitBy }, columns };
 }
 
-function destination({ settings, isBatch }: Context): End {
+function destination({ settings, link, isBatch }: Context): End {
   // Rows are always staged, which keeps all that either choice promises.
   settings.pass("useStageTable");
   const schema = settings.text("schemaName");
@@ -64,7 +65,14 @@ function destination({ settings, isBatch }: Context): End {
     onConflict: isUpsert ? "update" : settings.among("onConflict", { EXCEPTION: undefined }),
     widenText: settings.flag("extendCharLength") ? 3 : undefined,
     keepNotNull: settings.among("useNullable", { true: undefined, false: false }),
+    dws: link.options?.url.startsWith("dws:") ? storageOf(settings) : undefined,
   };
   settings.among("orientation", { ROW: true });
   return { options, columns: settings.list("columnList") };
+}
+
+/** DWS compresses only columns. */
+function storageOf(settings: Settings): object | undefined {
+  if (!settings.among("orientation", { COLUMN: true })) return undefined;
+  return { storage: "column", compression: settings.flag("isCompress") ? undefined : "no" };
 }
