@@ -32,11 +32,11 @@ export function describeLoads(name: string, createPlace: () => Promise<Place>, s
       await expectContent(place, "t", { columns, rows: Object.entries(notes) });
       expect(await place.leftovers()).toEqual([]);
       if (onConflict !== "dirty") return;
-      expect(report.dirty.map(({ line, reason }) => `${line} ${reason.slice(0, 12)}`).sort()).toEqual([
-        "2 its key is t",
-        "5 another row ",
+      expect(report.dirty.map(({ line, reason }) => `${line} ${reason}`).sort()).toEqual([
+        expect.stringMatching(/^2 .*there before/),
+        expect.stringMatching(/^5 another row/),
         expect.stringMatching(/^6 .*NULL/i),
-        "7 another row ",
+        expect.stringMatching(/^7 another row/),
       ]);
     });
 

@@ -65,7 +65,7 @@ export class Rows {
       for (const column of stored) {
         const cell = row * columnCount + column;
         if (starts[cell] === NULL_CELL) continue;
-        block.addCell(PUT, columns[column]!, values, starts[cell]!, ends[cell]!);
+        block.addCell(PUT, columns[column]!, values, starts[cell], ends[cell]);
         count++;
       }
       return count;

@@ -62,7 +62,9 @@ export class Wire {
       if (!isConnected) fail(["unreachable", `${server} does not answer. Check the host and the port`]);
       else if (listener.awaitsReply()) lost(["transient", `${server} has gone silent`]);
     });
-    socket.on("error", (error) => lost(diagnoseSocket(error, server) ?? ["refused", `${server}: ${error.message}`]));
+    socket.on("error", (error: Error) =>
+      lost(diagnoseSocket(error, server) ?? ["refused", `${server}: ${error.message}`]),
+    );
     socket.on("close", () => lost(["transient", `${server} closed the connection`]));
   }
 
