@@ -15,6 +15,8 @@ import { oldDatabase, VERSIONS } from "./support.ts";
 
 wrap(Client.prototype, "database", ["query", "execute"]);
 
+const CLEAR_X = { clear: { where: "s = 'x'" }, clickhouse: { onlyWriter: true } };
+
 const ids = async (database: ClickHouseDatabase) => (await database.rows(["id"], "t ORDER BY id")).flat().map(Number);
 
 describe.each(VERSIONS)("jobs on %s", (version, open) => {
@@ -43,7 +45,7 @@ describe.each(VERSIONS)("jobs on %s", (version, open) => {
     [{}, [1, 2, 3, 11, 21, 31]],
     [{ clear: "all" }, [3, 31]],
     [{ create: "recreate" }, [3, 31]],
-    [{ clear: { where: "s = 'x'" } }, [2, 3, 21, 31]],
+    [CLEAR_X, [2, 3, 21, 31]],
   ];
 
   it.each(loads)("publishes %j once when the reply to any change is lost", async (options, expected) => {
@@ -76,10 +78,15 @@ describe.each(VERSIONS)("jobs on %s", (version, open) => {
     expect(await database.tables()).toEqual(["t"]);
   });
 
+  it("rewrites no partition unless the job says that it is the only writer", async () => {
+    const database = await partitioned();
+    await expect(loadOf(database, { clear: CLEAR_X.clear })).rejects.toThrow(/set destination.clickhouse.onlyWriter/);
+  });
+
   it("keeps the computed values of rows that stay, and loses none that another wrote meanwhile", async () => {
     const database = await partitioned();
     const kept = await database.rows(["born"], "t WHERE id = 2");
-    const load = await loadOf(database, { clear: { where: "s = 'x'" } });
+    const load = await loadOf(database, CLEAR_X);
     const rest = await frozenAt(/^execute RENAME/, load.publish);
     await database.run("INSERT INTO t (id) VALUES (12)");
     await expect(rest()).rejects.toThrow(/Partition 1 of t changed.*left as it is/);
@@ -170,7 +177,7 @@ describe.each(VERSIONS)("jobs on %s", (version, open) => {
   it("verifies only the rows that clear.where names", async () => {
     const [from, to] = [await createDatabase("postgres"), await partitioned()];
     await from.query("CREATE TABLE t (id int, s text); INSERT INTO t VALUES (5, 'x')");
-    const destination = { link: to.url, clear: { where: "s = 'x'" } };
+    const destination = { link: to.url, ...CLEAR_X };
     expect(await (await loaded({ source: { link: from.url, table: "t" }, destination })).table()).toMatchObject(MATCH);
   });
 

@@ -13,5 +13,10 @@ const places = VERSIONS.map(([name, open]): [string, () => Promise<Place>] => [n
 describeSource(places);
 describeDestination(places);
 
-const loads = [{}, { clear: "all" }, { create: "recreate" }, { clear: { where: "id > 0" } }];
+const loads = [
+  {},
+  { clear: "all" },
+  { create: "recreate" },
+  { clear: { where: "id > 0" }, clickhouse: { onlyWriter: true } },
+];
 for (const [name, createPlace] of places) describeFaults(name, createPlace, { loads });

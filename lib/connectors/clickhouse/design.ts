@@ -1,10 +1,7 @@
 import type { Target } from "../../contracts/destination.ts";
-import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
 import { typedTable } from "../../inference/typed-table.ts";
 import type { Job } from "../../job/job.ts";
-import { clickhouseDestination } from "../../job/systems/clickhouse.ts";
-import { valuesOf } from "../../job/systems/system.ts";
 import type { TableName } from "../sql/dialect.ts";
 import { matchColumns, refuseIncompatible, refuseUnfitNames } from "../sql/match-columns.ts";
 import { placesOf, type Place } from "../sql/places.ts";
@@ -14,7 +11,8 @@ import type { Client } from "./client.ts";
 import { MERGING } from "./describe.ts";
 import { isWritable } from "./nested-encoder.ts";
 import { newTable } from "./new-table.ts";
-import { name, qualified, splitOutside, syntax, text } from "./syntax.ts";
+import { refused, refuseMerge, refuseSharedRewrite, refuseUnfit, requireDatabase } from "./refusals.ts";
+import { name, qualified, splitOutside, syntax } from "./syntax.ts";
 import { asBinary, FAMILY, typeOf } from "./types.ts";
 
 export interface TargetDetail {
@@ -31,9 +29,6 @@ export interface TargetDetail {
 
 export type ClickHouseTarget = Target<TargetDetail>;
 
-/** Their statements reach other servers some time later, so no table's name settles anything there. */
-const SPREAD_DATABASES = ["Replicated", "Shared"];
-
 const NO_NEW_COLUMNS = {
   transactionalDdl: false,
   designTable: (table: TableName, { columns }: Table): never => {
@@ -43,15 +38,12 @@ const NO_NEW_COLUMNS = {
   },
 };
 
-function refused(message: string): FerrylineError {
-  return new FerrylineError("refused", message);
-}
-
 export function placesIn(client: Client, job: Job, tables: Table[]): Promise<Place[]> {
   return placesOf(new Catalogue(client), { family: FAMILY, keepsSchemas: false, syntax }, job, tables);
 }
 
 export async function designTargets(client: Client, job: Job, tables: Table[]): Promise<ClickHouseTarget[]> {
+  refuseSharedRewrite(job);
   const places = await placesIn(client, job, tables);
   for (const schema of new Set(places.map(({ table }) => table.schema))) await requireDatabase(client, schema);
   const targets = [];
@@ -63,48 +55,6 @@ export async function designTargets(client: Client, job: Job, tables: Table[]): 
     targets.push(isNew ? await newTarget(client, job, place) : await existingTarget(client, job, place.source, stored));
   }
   return targets;
-}
-
-async function requireDatabase(client: Client, schema: string): Promise<void> {
-  const [[engine] = []] = await client.query(`SELECT engine FROM system.databases WHERE name = ${text(schema)}`);
-  if (engine === undefined) throw refused(`There is no database ${schema} in ${client.url}. Create it first.`);
-  if (SPREAD_DATABASES.includes(engine)) {
-    throw refused(
-      `The database ${schema} has the engine ${engine}, where a load cannot be made exactly once. Use an Atomic database.`,
-    );
-  }
-}
-
-/** The nearest that ClickHouse has to a merge is an engine that keeps each key's last row. */
-function refuseMerge({ destination: { onConflict } }: Job, { table }: Place, stored: StoredTable | undefined): void {
-  if (onConflict === "dirty" || (onConflict !== "ignore" && stored?.engine.endsWith("ReplacingMergeTree"))) return;
-  throw refused(
-    `${table.name} cannot merge rows by key, as a cursor or destination.onConflict needs: ClickHouse has no unique keys. ` +
-      "Create it as a ReplacingMergeTree and use onConflict: replace, or clear the rows that are loaded again.",
-  );
-}
-
-async function refuseUnfit(client: Client, job: Job, stored: StoredTable): Promise<void> {
-  const { name: table, engine } = stored;
-  const { create, requireEmpty } = job.destination;
-  if (create === "recreate" && /^Replicated|^Shared/.test(engine)) {
-    throw refused(
-      `${table} is a ${engine}, and a new table would not be replicated. Use clear: all in place of recreate.`,
-    );
-  }
-  if (!engine.endsWith("MergeTree") || !/(^| )ORDER BY /.test(stored.clauses)) {
-    const fix = engine === "Distributed" ? "the local table behind it" : "a MergeTree table that has an ORDER BY";
-    throw refused(`${table} has the engine ${engine}, which cannot take staged rows exactly once. Load ${fix}.`);
-  }
-  if (stored.hasViews && !valuesOf(clickhouseDestination, job.destination).bypassViews) {
-    throw refused(
-      `${table} feeds materialized views, which would not see the rows, since those arrive as whole parts. ` +
-        "Set destination.clickhouse.bypassViews and fill the views yourself, or load another table.",
-    );
-  }
-  if (requireEmpty && (await client.count(qualified(stored))) > 0) {
-    throw refused(`${table} already has rows. Add --append or --replace, or in a job remove destination.requireEmpty.`);
-  }
 }
 
 /** Lets bytes stay bytes, and spares a wall clock that is in UTC anyway from being converted. */

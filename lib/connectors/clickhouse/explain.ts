@@ -15,7 +15,7 @@ const ROLLS_FORWARD =
 const ATTACHED =
   "If a publish is cut off while others write to the same partition, the run may be unable to tell whether its rows arrived. It then fails and says so, and doubles nothing.";
 const REBUILT =
-  "Each partition that has rows to clear is rewritten. The run fails if others write to one meanwhile, and a row that they insert in the instant of the swap is lost.";
+  "Each partition that has rows to clear is rewritten, and the job says that nobody else writes to it. If others do, the run fails, or a row that they insert in the instant of the swap is lost.";
 
 export async function explainLoad(work: WorkTables): Promise<Explanation> {
   const { targets } = work;

@@ -29,6 +29,11 @@ export const clickhouseDestination = ownOptions(
         false,
         "Loads a table that feeds materialized views, though they will not see the rows.",
       ),
+      onlyWriter: defaulted(
+        flag,
+        false,
+        "Says that nobody else writes to the partitions that `clear.where` rewrites. `clear.where` needs it.",
+      ),
     }),
   (options) => options,
 );
