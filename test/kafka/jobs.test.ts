@@ -61,6 +61,9 @@ describe("going on from the last run", () => {
     await run(job);
     await cluster.produce(topic, Array(8).fill({ value: `{"id":2${" ".repeat(900_000)}}` }));
     expect((await run(job)).error).toMatch(/partition 0 of \S+ expired before the job read them.*onGap: skip/);
+    const from = (fromOffset: number) => openSource({ url: cluster.url }, { table: topic, kafka: { fromOffset } });
+    await expect(from(1)).rejects.toThrow(/expired before the job read them: those from 1 up to/);
+    expect((await from(0)).table.columns).toMatchObject([{ name: "id" }]);
     const report = await run({ ...job, source: { ...source, kafka: { onGap: "skip" } } });
     expect(report).toMatchObject({
       error: null,

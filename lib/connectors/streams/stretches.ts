@@ -41,7 +41,9 @@ export function chooseStretches(
   for (const extent of extents.filter(({ partition }) => options.partitions?.includes(partition) ?? true)) {
     const { partition, first, end, before = end } = extent;
     const mark = last[partition] === undefined ? undefined : BigInt(last[partition]);
-    const gap = mark !== undefined && gapAt(subject, extent, mark);
+    // A start of 0 is the usual way to ask for everything, and one that lies ahead is no gap.
+    const start = mark ?? (extent.from && extent.from < first ? extent.from : undefined);
+    const gap = start !== undefined && gapAt(subject, extent, start);
     if (gap && options.onGap === "fail") {
       throw new FerrylineError(
         "refused",

@@ -33,7 +33,7 @@ export function streamOptions(): {
     onGap: defaulted(
       choice(["fail", "skip"]),
       "fail",
-      "What to do when the place at which the last run ended is gone: fail, or go on with the oldest that is left.",
+      "What to do when the place at which the job begins, or its last run ended, is gone: fail, or go on with the oldest that is left.",
     ),
   };
 }
