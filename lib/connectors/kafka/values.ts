@@ -86,8 +86,10 @@ export async function decodeValues(
   const { bytes, starts } = joined(format, messages);
   const decoded: Decoded = { parts: [], rejects: [] };
   const hasRecord = new Uint8Array(messages.length);
+  let index = -1;
   const messageAt = (offset: number): Message => {
-    const index = lastAtOrBefore(starts, offset);
+    // Most rows are from the message after the last row's.
+    index = starts[index + 1] === offset ? index + 1 : lastAtOrBefore(starts, offset);
     if (format.flattens || starts[index] === offset) hasRecord[index] = 1;
     return messages[index]!;
   };
@@ -108,8 +110,8 @@ export async function decodeValues(
   }
   if (format.flattens || messages.length === 1) {
     const reason = "the message holds no record";
-    for (const [index, message] of messages.entries())
-      if (!hasRecord[index]) decoded.rejects.push({ reason, row: "", message });
+    for (let at = hasRecord.indexOf(0); at >= 0; at = hasRecord.indexOf(0, at + 1))
+      decoded.rejects.push({ reason, row: "", message: messages[at]! });
     return decoded;
   }
   if (isWhole && !hasRecord.includes(0)) return decoded;

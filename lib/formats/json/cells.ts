@@ -93,8 +93,11 @@ export class Cells {
 
   #move(stride: number, rowCapacity: number): void {
     const moved = <Values extends Int32Array | Uint8Array>(from: Values, to: Values): Values => {
-      for (let row = 0; row <= this.#offsets.length; row++) {
-        to.set(from.subarray(row * this.#stride, (row + 1) * this.#stride), row * stride);
+      if (stride === this.#stride) to.set(from.subarray(0, to.length));
+      else {
+        for (let row = 0; row <= this.#offsets.length; row++) {
+          to.set(from.subarray(row * this.#stride, (row + 1) * this.#stride), row * stride);
+        }
       }
       return to;
     };
