@@ -137,6 +137,8 @@ async function designTarget(
     return mapping && pipeline === undefined ? [[names[place]!, mapping]] : [];
   });
   const wipes = clear === "all" && isFilled;
+  // An index that is empty now may be filled by its application meanwhile, as during a backfill.
+  const mayHaveOthers = clear !== "all" && (existing.length > 0 || onConflict === "ignore");
   return typed.finish({
     name,
     address,
@@ -149,7 +151,7 @@ async function designTarget(
     detail: {
       exists: existing.length > 0,
       key: key.places,
-      looksFirst: { forOld: refusesTaken && isFilled && !wipes, forRepeats: refusesTaken && !key.isUnique },
+      looksFirst: { forOld: refusesTaken && mayHaveOthers, forRepeats: refusesTaken && !key.isUnique },
       body,
       routing: routing < 0 ? undefined : routing,
       dated,

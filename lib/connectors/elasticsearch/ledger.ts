@@ -4,6 +4,9 @@ import type { Journal, Receipt } from "../../contracts/destination.ts";
 /** More than a run's attempts, and than anyone's updates to its documents meanwhile. */
 const VERSIONS_PER_RUN = 100_000;
 
+/** Said of a document whose version is above the run's. */
+export const NEWER = "has a higher version, from a run that started later or from another writer";
+
 /** Some of the ids that an attempt may have used, for rows with no key. Noted before any is sent. */
 export interface Reservation {
   attempt: string;

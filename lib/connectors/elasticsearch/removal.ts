@@ -4,7 +4,7 @@ import { failureOf, sendBulk } from "./bulk.ts";
 import { refresh } from "./catalogue.ts";
 import { pathOf, type SearchClient } from "./client.ts";
 import type { SearchTarget } from "./design.ts";
-import type { Reservation } from "./ledger.ts";
+import { isOwnVersion, NEWER, type Reservation } from "./ledger.ts";
 import { keylessId } from "./write.ts";
 
 const PAGE_SIZE = 5000;
@@ -60,10 +60,10 @@ export async function removeOlder(
   const query = { range: { _seq_no: { gt: after } } };
   const body = { query, sort: ["_seq_no"], size: PAGE_SIZE, version: true, _source: false, track_total_hits: false };
   const { hits } = (await client.json<{ hits: { hits: Hit[] } }>("POST", path, body)).hits;
-  if (hits.some(({ _version }) => _version > 2 * first)) {
+  if (hits.some(({ _version }) => _version > first && !isOwnVersion(_version, first))) {
     throw new FerrylineError(
       "refused",
-      `${index} has documents with external versions above those of this run, which it cannot clear. Delete them, and resume the run.`,
+      `${index} cannot be cleared of a document that ${NEWER}. Run the job anew, or delete such documents and resume the run.`,
     );
   }
   const lineOf = ({ _id, _routing }: Hit): string =>

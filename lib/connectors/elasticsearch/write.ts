@@ -12,7 +12,7 @@ import { conflictsOf, versionOf, type Writer } from "./conflicts.ts";
 import { suffixes } from "./dated.ts";
 import type { SearchTarget } from "./design.ts";
 import { bulkBody, DocumentMaker, type Document } from "./documents.ts";
-import { firstVersion, isOwnVersion, type Ledger, type Output } from "./ledger.ts";
+import { firstVersion, isOwnVersion, NEWER, type Ledger, type Output } from "./ledger.ts";
 import { ensureIndex } from "./mappings.ts";
 
 /** Amazon's smaller instances take 10 MB in a request. */
@@ -135,6 +135,7 @@ export class SliceWriter {
     const current = /^\[.*version conflict, current version \[(\d+)\]/s.exec(reason)?.[1];
     // A later attempt has written it.
     if (current && isOwnVersion(Number(current), first)) return void this.#rowsWritten++;
+    if (current) return this.#reject(document, `the document with this id ${NEWER}`, undefined);
     if (!ROW_FAULTS.test(type) || /^pipeline with id|^Limit of total fields/.test(reason))
       throw failureOf(this.#client, outcome);
     const field = /field \[(.+?)\]/.exec(reason)?.[1];
