@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Binary, BSONRegExp, Decimal128, Double, Long, MaxKey, MinKey, ObjectId, Timestamp, UUID } from "mongodb";
 import { expect, test } from "vitest";
+import { decimalText } from "../../lib/connectors/mongodb/bson/decimals.ts";
 import { runDirty } from "../dirty/support.ts";
 import { databaseWith, rowsIn, SERVERS, sorted } from "../support/databases.ts";
 import { openSource, readAll } from "../support/open-ends.ts";
@@ -18,6 +19,18 @@ const job = (from: { url: string }, to: { url: string }, mongodb = {}) => ({
   source: { link: from.url, table: "t", mongodb },
   destination: { link: to.url },
 });
+
+test.for([
+  "0",
+  "-0.00",
+  "1.50",
+  "-0.000000000000001",
+  "9007199254740993.5",
+  "9223372036854775807",
+  "9223372036854775808",
+])("prints the Decimal128 %s", (text) =>
+  expect(decimalText(Buffer.from(Decimal128.fromString(text).bytes), 0)).toBe(text),
+);
 
 test("gives every value exactly, in a column of its type", async () => {
   const document = {

@@ -1,7 +1,9 @@
 // Decimal128: a sign, an exponent of 14 bits and a coefficient of 113. Most values are short enough for a double.
 import { Decimal128 } from "mongodb";
-import { setInteger, TWO_32 } from "../../../formats/columnar/integers.ts";
+import { setInteger } from "../../../formats/columnar/integers.ts";
 import type { Parse } from "../../../formats/columnar/parse-text.ts";
+import { printerFor, type Print } from "../../../formats/columnar/print.ts";
+import { viewOf } from "../../../formats/columnar/vector.ts";
 import { parseNumber, plainText } from "../../../rows/exact-number.ts";
 
 const EXPONENT_BIAS = 6176;
@@ -14,22 +16,30 @@ export function withoutExponent(text: string): string {
   return number ? plainText(number, Math.max(number.places, 0)) : text;
 }
 
+/** One for each number of decimal places. */
+const PRINTERS = Array.from(
+  { length: SAFE_DIGITS + 1 },
+  (_, scale) => printerFor({ kind: "decimal", bytes: 8, precision: 19, scale }).print,
+);
+
+/** Answers -1 for a number that only `decimalText` can print. */
+export const printShortDecimal: Print = (values, from, output, at) => {
+  const top = values.getInt32(from + 12, true);
+  const print = PRINTERS[EXPONENT_BIAS - ((top >>> 17) & 0x3fff)];
+  const isShort =
+    (top & 0x1ffff) === 0 && values.getInt32(from + 8, true) === 0 && values.getInt32(from + 4, true) >= 0;
+  if (!print || !isShort) return -1;
+  if (top < 0) output[at++] = MINUS;
+  return print(values, from, output, at);
+};
+
+const printed = Buffer.alloc(48);
+
 export function decimalText(bytes: Buffer, at: number): string {
-  const top = bytes.readInt32LE(at + 12);
-  const places = EXPONENT_BIAS - ((top >>> 17) & 0x3fff);
-  const high = bytes.readUInt32LE(at + 4);
-  if (
-    places < 0 ||
-    places > SAFE_DIGITS ||
-    (top & 0x1ffff) !== 0 ||
-    bytes.readInt32LE(at + 8) !== 0 ||
-    high >= 2 ** 21
-  ) {
-    return withoutExponent(new Decimal128(bytes.subarray(at, at + 16)).toString());
-  }
-  const digits = String(high * TWO_32 + bytes.readUInt32LE(at)).padStart(places + 1, "0");
-  const unsigned = places === 0 ? digits : `${digits.slice(0, -places)}.${digits.slice(-places)}`;
-  return top < 0 ? `-${unsigned}` : unsigned;
+  const end = printShortDecimal(viewOf(bytes), at, printed, 0);
+  return end >= 0
+    ? printed.toString("latin1", 0, end)
+    : withoutExponent(new Decimal128(bytes.subarray(at, at + 16)).toString());
 }
 
 /** Undefined where it would be rounded. */

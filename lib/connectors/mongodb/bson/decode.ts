@@ -5,7 +5,7 @@ import { printerFor, printUuid, type Print } from "../../../formats/columnar/pri
 import { Sink } from "../../../formats/columnar/sink.ts";
 import { viewOf } from "../../../formats/columnar/vector.ts";
 import { sortOf, UUID } from "./columns.ts";
-import { decimalText, withoutExponent } from "./decimals.ts";
+import { decimalText, printShortDecimal, withoutExponent } from "./decimals.ts";
 import { asElement, elementsOf, Type, valueEnd } from "./elements.ts";
 import { doubleText, toJson } from "./to-json.ts";
 
@@ -94,7 +94,7 @@ export class Decoder {
 
       const isJson = field.kind === "json";
       if (type === Type.null && !(isJson && this.#spelling.keepsNull)) continue;
-      if (!isWellEncoded(bytes, type, start, end))
+      if (!isWellEncoded(bytes, view, type, start, end))
         return { column: field.name, reason: "the value is not valid UTF-8" };
       const cell = rowCount * columnCount + field.place;
       if (type === Type.string && !isJson) {
@@ -140,14 +140,16 @@ function isAt(spelt: Buffer, bytes: Buffer, at: number): boolean {
 }
 
 /** The server stores whatever bytes a client calls a string. */
-function isWellEncoded(bytes: Buffer, type: number, start: number, end: number): boolean {
+function isWellEncoded(bytes: Buffer, view: DataView, type: number, start: number, end: number): boolean {
   if (type === Type.object || type === Type.array) {
-    return elementsOf(bytes, start).every((each) => isWellEncoded(bytes, each.type, each.start, each.end));
+    return elementsOf(bytes, start).every((each) => isWellEncoded(bytes, view, each.type, each.start, each.end));
   }
   if (type !== Type.string) return true;
   let bits = 0;
-  for (let at = start + 4; at < end; at++) bits |= bytes[at]!;
-  return bits < 0x80 || isUtf8(bytes.subarray(start + 4, end));
+  let at = start + 4;
+  for (; at + 4 <= end; at += 4) bits |= view.getInt32(at, true);
+  for (; at < end; at++) bits |= bytes[at]!;
+  return (bits & 0x80808080) === 0 || isUtf8(bytes.subarray(start + 4, end));
 }
 
 const printDay: Print = (values, from, output, at) => {
@@ -160,6 +162,7 @@ const printDay: Print = (values, from, output, at) => {
 function printerOf(sort: number, kind: Field["kind"]): Print | undefined {
   if (sort === Type.int32) return printInt32;
   if (sort === Type.int64) return printInt64;
+  if (sort === Type.decimal) return printShortDecimal;
   if (sort === Type.date) return kind === "timestamp" ? printTimestamp : kind === "date" ? printDay : printInstant;
   return sort === UUID ? printUuid : undefined;
 }
