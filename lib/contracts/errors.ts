@@ -59,6 +59,16 @@ export class AfterPublishingError extends FerrylineError {
   }
 }
 
+/** Publishing has failed halfway, and at least so many rows show. */
+export class PartlyPublishedError extends FerrylineError {
+  readonly rowsWritten: number;
+
+  constructor({ kind, message }: Failure, rowsWritten: number) {
+    super(kind, `${message} Rows that are published and stay: at least ${rowsWritten}.`);
+    this.rowsWritten = rowsWritten;
+  }
+}
+
 /** The source has nothing that the job wants now, and that is no mistake. The run succeeds and moves nothing. */
 export class NothingToDo extends FerrylineError {
   constructor(message: string) {

@@ -1,4 +1,4 @@
-import { AfterPublishingError } from "../contracts/errors.ts";
+import { AfterPublishingError, PartlyPublishedError } from "../contracts/errors.ts";
 import type { Design, Ending, Summary } from "../store/records.ts";
 import { total } from "./summary.ts";
 import type { Turn } from "./turn.ts";
@@ -18,6 +18,7 @@ export async function visibleRows(turn: Turn, staged: Summary, cause?: unknown):
   if (cause instanceof AfterPublishingError) {
     return { rowsWritten: staged.rowsWritten - cause.rowsSkipped, rowsSkipped: staged.rowsSkipped + cause.rowsSkipped };
   }
+  if (cause instanceof PartlyPublishedError) return { rowsWritten: cause.rowsWritten, rowsSkipped: staged.rowsSkipped };
   const design = await turn.generation.design.get();
   if (!writesDirectly(design)) return undefined;
   const own = await turn

@@ -206,6 +206,16 @@ test.for(["none", "all"])("honours the validator, collation and unique indexes w
   expect(await to.collections()).toEqual(["t"]);
 });
 
+test.for(["dirty", "replace", "update"])("counts what shows when a merge fails halfway: %s", async (onConflict) => {
+  const to = await mongoWith({ t: [{ _id: 0, id: 0, tags: ["a", "b"] }] });
+  await to.db.collection("t").createIndex({ tags: 1 }, { unique: true });
+  const file = csvFile('{"id":1,"tags":["x"]}\n{"id":2,"tags":["b","c"]}\n{"id":3,"tags":["y"]}\n', "t.jsonl");
+  const { report } = await runDirty(into(file, to, { key: "id", onConflict }));
+  expect(report).toMatchObject({ status: "failed", resumable: true, rowsWritten: 2 });
+  expect(report.error).toMatch(/unique index tags_1.*published and stay: at least 2\./);
+  expect((await plain(to)).map(({ id }) => id)).toEqual([0, 1, 3]);
+});
+
 test("finds the repeats when a converter makes the source's keys collide", async () => {
   const from = await databaseWith(
     "postgres",

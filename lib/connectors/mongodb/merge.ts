@@ -1,6 +1,5 @@
 // Writes staged documents into a collection that exists. Doing so twice, even at once, changes nothing.
 import { BSON } from "mongodb";
-import { FerrylineError } from "../../contracts/errors.ts";
 import type { DestinationOptions } from "../../job/job.ts";
 import {
   documentOf,
@@ -38,12 +37,18 @@ function updateOf(
   return documentOf([nested("q", query), nested("u", change(id, rest)), ...(upserts ? [UPSERT] : [])]);
 }
 
+/** How many documents the collection refused, and why for one of them. It has taken the rest. */
+export interface Refusal {
+  count: number;
+  cause: string;
+}
+
 export async function mergeInto(
   session: MongoSession,
   { name, detail: { identity } }: MongoTarget,
   onConflict: DestinationOptions["onConflict"],
   documents: Buffer[],
-): Promise<void> {
+): Promise<Refusal | undefined> {
   const send = (change: Parameters<typeof updateOf>[2], upserts: boolean): Promise<WriteError[]> =>
     session.write(
       "update",
@@ -51,37 +56,39 @@ export async function mergeInto(
       documents.map((each) => updateOf(each, identity!.fields, change, upserts)),
       true,
     );
-  const update = async (...request: Parameters<typeof send>): Promise<void> => {
+  const update = async (...request: Parameters<typeof send>): Promise<WriteError[]> => {
     // Of two upserts at once, one finds the other's `_id` in its way. The next time, it matches.
     const first = await send(...request);
-    refuse(name, first.some(({ code }) => code === Code.duplicate) ? await send(...request) : first);
+    return first.some(({ code }) => code === Code.duplicate) ? send(...request) : first;
   };
 
   if (onConflict === "update") {
-    return update(
-      (id, rest) => [nested("$setOnInsert", [id]), ...(rest.length > 0 ? [nested("$set", rest)] : [])],
-      true,
+    return refusalOf(
+      await update(
+        (id, rest) => [nested("$setOnInsert", [id]), ...(rest.length > 0 ? [nested("$set", rest)] : [])],
+        true,
+      ),
     );
   }
   if (onConflict === "replace") {
-    if (identity!.fields.join() === "_id") return update((id, rest) => [id, ...rest], true);
+    if (identity!.fields.join() === "_id") return refusalOf(await update((id, rest) => [id, ...rest], true));
     // A replacement cannot bring an `_id` for the case that it matches nothing.
-    await update((id, rest) => [fieldBytes("$setOnInsert", Type.object, documentOf([id, ...rest]))], true);
-    return update((_, rest) => rest, false);
+    const inserting = await update(
+      (id, rest) => [fieldBytes("$setOnInsert", Type.object, documentOf([id, ...rest]))],
+      true,
+    );
+    return refusalOf([...inserting, ...(await update((_, rest) => rest, false))]);
   }
   const errors = await session.write("insert", name, documents, true);
-  if (errors.length === 0) return;
+  if (errors.length === 0) return undefined;
   // Conflicts were taken out before, so a document that is there is an earlier call's.
   const ids = errors.map(({ index }) => driverValue(fieldOf(documents[index]!, "_id")!));
-  if (Number((await session.command({ count: name, query: { _id: { $in: ids } } })).n) < ids.length)
-    refuse(name, errors);
+  const absent = ids.length - Number((await session.command({ count: name, query: { _id: { $in: ids } } })).n);
+  return refusalOf(errors, absent);
 }
 
-function refuse(name: string, errors: WriteError[]): void {
-  const error = errors.find(({ errmsg }) => !errmsg.includes("index: _id_ ")) ?? errors[0];
-  if (!error) return;
-  throw new FerrylineError(
-    "refused",
-    `${name} refused a document after publishing had begun: ${diagnoseCode(error.code, error.errmsg)[1]}. Remove the cause, and resume the run.`,
-  );
+function refusalOf(errors: WriteError[], count = new Set(errors.map(({ index }) => index)).size): Refusal | undefined {
+  if (count <= 0) return undefined;
+  const { code, errmsg } = errors.find((error) => !error.errmsg.includes("index: _id_ ")) ?? errors[0]!;
+  return { count, cause: diagnoseCode(code, errmsg)[1] };
 }
