@@ -87,7 +87,7 @@ function privilegeOf(link: Link): string | undefined {
   if (secrets.length > 0) return `uses the secret ${secrets.join(" and ")}`;
   if (link.auth) return `logs in with IAM as ${new URL(link.url).username}`;
   if (link.url.startsWith("s3:")) return `reaches ${link.url} with the stack's AWS credentials`;
-  const own = [link.url, ...placesIn(link.own)].some(namesOwnMachine);
+  const own = [link.url, ...(link.otherHosts ?? []), ...placesIn(link.own)].some(namesOwnMachine);
   return own ? "names a loopback or link-local host" : undefined;
 }
 

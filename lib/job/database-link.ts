@@ -6,9 +6,13 @@ import { invalid, isWord } from "./mistakes.ts";
 import type { LinkOptions } from "./link-schema.ts";
 import type { System } from "./systems/system.ts";
 
+const HOST = String.raw`(?:[\p{L}\d_.-]+|\[[\da-f:.]+\])(?::\d+)?`;
+
 /** Stricter than `URL`, which reads `app:12/34@host/db` as a port and a path and would store that password. */
-const ADDRESS =
-  /^(?:(?<user>[^:/?#]*)(?::(?<password>[^/?#]*))?@)?(?<host>(?:[\p{L}\d_.-]+|\[[\da-f:.]+\])(?::\d+)?)(?:\/(?<database>[^/?#@]*))?(?:\?(?<query>[^#]*))?$/iu;
+const ADDRESS = new RegExp(
+  `^(?:(?<user>[^:/?#]*)(?::(?<password>[^/?#]*))?@)?(?<hosts>${HOST}(?:,${HOST})*)(?:/(?<database>[^/?#@]*))?(?:\\?(?<query>[^#]*))?$`,
+  "iu",
+);
 
 /** A mode that would fall back to plain text keeps encrypting, and one that skips the host's name checks it too. */
 const TLS_MODES: [RegExp, (loopback: boolean) => Link["tls"]][] = [
@@ -28,7 +32,8 @@ export function resolveDatabaseLink(
 ): { link: Link; typedPassword?: string } {
   const [scheme] = system.schemes;
   const shape = `Write ${scheme}://USER:PASSWORD@HOST:PORT${system.database === "none" ? "" : "/DATABASE"}`;
-  const { user = "", password, host = "", database = "", query = "" } = ADDRESS.exec(address)?.groups ?? {};
+  const { user = "", password, hosts = "", database = "", query = "" } = ADDRESS.exec(address)?.groups ?? {};
+  const [host = "", ...otherHosts] = hosts.toLowerCase().split(",");
   if (
     address
       .replace(password ?? "", "")
@@ -37,15 +42,18 @@ export function resolveDatabaseLink(
   ) {
     throw invalid(key, "cannot hold ${…} in a database's URL, except ${env:NAME} as its password.");
   }
-  if (!host || !URL.canParse(`${scheme}://${host}`) || percentDecode(user + "/" + database) === undefined) {
+  const isHost = (each: string): boolean => each !== "" && URL.canParse(`${scheme}://${each}`);
+  if (![host, ...otherHosts].every(isHost) || percentDecode(user + "/" + database) === undefined) {
     throw invalid(key, `is not a valid URL. ${shape}, with @ / ? # % in a name or password as %40 %2F %3F %23 %25.`);
   }
+  if (otherHosts.length > 0 && !system.listsHosts)
+    throw invalid(key, `names several hosts, and a link to ${system.title} takes one. ${shape}.`);
   if (!database && system.database === "required") throw invalid(key, `names no database. ${shape}.`);
   if (database && system.database === "none")
     throw invalid(key, `has a path, and ${system.title} takes none. ${shape}.`);
-  const url = new URL(`${scheme}://${user && `${user}@`}${host.toLowerCase()}/${database}`);
+  const url = new URL(`${scheme}://${user && `${user}@`}${host}/${database}`);
 
-  const loopback = isLoopback(url.hostname);
+  const loopback = [host, ...otherHosts].every((each) => isLoopback(new URL(`${scheme}://${each}`).hostname));
   const passwords = password ? [readPassword(key, password, percentDecode)] : [];
   const modes = new Set(options.tls && [options.tls]);
   let parameters: Link["parameters"];
@@ -56,7 +64,7 @@ export function resolveDatabaseLink(
     else if (/^(tls|ssl)=(true|false)$/.test(parameter)) modes.add(value === "true" ? "verify" : "off");
     else if (system.parameters?.includes(name) && /^[\w$-]+$/.test(value))
       parameters = { ...parameters, [name]: value };
-    else throw unknownParameter(key, name, query, system);
+    else if (!system.needless?.test(parameter)) throw unknownParameter(key, name, query, system);
   }
   const { link, typedPassword } = resolveSecrets(key, onePassword(key, passwords, options), options, baseFolder);
   if (modes.size > 1) throw invalid(key, "has a tls option and a URL that disagree. Keep one of them.");
@@ -65,7 +73,14 @@ export function resolveDatabaseLink(
   const [tls = loopback && !options.ca && !isSecure ? "off" : "verify"] = modes;
   if (isSecure && tls === "off")
     throw invalid(key, `has TLS off, but ${system.secureScheme}:// is encrypted. Write ${scheme}://.`);
-  const resolved = { url: url.href, ...link, tls, ca: options.ca, parameters };
+  const resolved = {
+    url: url.href,
+    ...link,
+    tls,
+    ca: options.ca,
+    parameters,
+    ...(otherHosts.length > 0 && { otherHosts }),
+  };
   return { link: options.auth === "iam" ? withIamLogin(key, resolved) : resolved, typedPassword };
 }
 
@@ -85,7 +100,9 @@ function tlsOfMode(key: string, mode: string, loopback: boolean): Link["tls"] {
   return tls;
 }
 
-function unknownParameter(key: string, name: string, query: string, { parameters = [] }: System): Error {
+function unknownParameter(key: string, name: string, query: string, { parameters = [], advice = [] }: System): Error {
+  const fix = advice.find(([names]) => names.test(name))?.[1];
+  if (fix) return invalid(key, `has the URL parameter "${name}". ${fix}`);
   const which = isWord(name) && !/@|password=/.test(query) ? `the URL parameter "${name}"` : "a URL parameter";
   return invalid(
     key,

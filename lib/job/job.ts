@@ -19,6 +19,8 @@ export type SecretName = "privateKey" | "passphrase" | "token" | "query" | "acce
 export interface Link {
   /** With no password and no query. For a file store, its root alone: `file:///`, `s3://BUCKET`, `sftp://USER@HOST`. */
   url: string;
+  /** Where the URL listed several, those after the first, each with its port if it had one. */
+  otherHosts?: string[];
   password?: SecretReference | { typed: true };
   /** The password is a token, signed with this process's AWS credentials. */
   auth?: "iam";

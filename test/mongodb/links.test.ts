@@ -34,6 +34,17 @@ test("verifies the server's certificate", async () => {
     expect((await open(link)).table.name).toBe("t");
 });
 
+test("takes the URLs that DDS and DocumentDB show, and passes over a host that is down", async () => {
+  const [{ url }, { host }] = [await mongoWith({ t: [{ _id: 1 }] }), await mongoServer()];
+  const listed = url.replace(host, `${loopback}:${await freePort()},${host}`);
+  const usual = "&replicaSet=rs0&readPreference=secondaryPreferred&retryWrites=false";
+  expect((await open({ url: listed + usual })).table.key).toEqual(["_id"]);
+  await expect(open({ url: listed.replace(/root:\w+/, "root:wrong") })).rejects.toThrow("login failed");
+  await expect(open({ url: `${url}&tlsCAFile=global-bundle.pem` })).rejects.toThrow("the link's ca");
+  await expect(open({ url: `${url}&readPreference=secondary` })).rejects.toThrow("name that host alone");
+  await expect(open({ url: `postgres://${loopback}:1,${loopback}:2/db` })).rejects.toThrow("names several hosts");
+});
+
 test("says that nothing listens", async () => {
   await expect(open({ url: `mongodb://${loopback}:${await freePort()}/db` })).rejects.toMatchObject({
     kind: "unreachable",

@@ -93,7 +93,7 @@ describe("a link", () => {
     ...["127.0.0.1:9001", "localhost", "a.localhost.", "0.0.0.0", "169.254.100.1:9001", "2130706433", "0x7f.1"],
     ...["[::1]", "[::ffff:127.0.0.1]", "[fe80::1]", "[fd00:ec2::254]", "127.1", "１２７.0.0.1"],
   ])("is refused for the undeclared host %s", async (host) => {
-    for (const url of [`http://${host}/a`, `postgres://u@${host}/a`]) {
+    for (const url of [`http://${host}/a`, `postgres://u@${host}/a`, `mongodb://db.internal,${host}/a`]) {
       await expect(admitLink(url)).rejects.toThrow(/loopback or link-local|not a valid URL/);
     }
   });

@@ -55,7 +55,8 @@ export function diagnoseCode(code: number, message: string): Diagnosis {
   if (code === Code.duplicate) {
     return ["data", `two documents have the same value in the unique index ${/index: (\S+)/.exec(message)?.[1] ?? ""}`];
   }
-  if (NOT_PRIMARY.includes(code)) return ["transient", "the server is not the primary. Name the primary in the URL"];
+  if (NOT_PRIMARY.includes(code))
+    return ["transient", "the server is not the primary. List every member of the replica set in the URL"];
   return [isTransient(code) ? "transient" : "refused", message];
 }
 

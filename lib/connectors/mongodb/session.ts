@@ -1,11 +1,12 @@
-import { MongoClient, type Db, type Document, type RunCommandOptions } from "mongodb";
+import type { Db, Document, MongoClient, RunCommandOptions } from "mongodb";
 import { DocumentSequence } from "mongodb/lib/cmap/commands.js";
 import type { OpenLink } from "../../contracts/connector.ts";
 import { FerrylineError } from "../../contracts/errors.ts";
 import { unheeded } from "../documents/overlap.ts";
-import { CONNECT_TIMEOUT_MILLISECONDS, endpointOf } from "../sql/endpoint.ts";
+import { endpointOf } from "../sql/endpoint.ts";
 import { pageOf, type Page } from "./bson/page.ts";
 import { classify, diagnoseCode, isTransient, MongoError } from "./errors.ts";
+import { chooseAmong, clientsFor } from "./hosts.ts";
 
 const DEFAULT_PORT = 27_017;
 /** The server takes 100,000 documents and 48 MB in one message. */
@@ -21,11 +22,11 @@ export interface WriteError {
   errmsg: string;
 }
 
-/** Talks to the link's host alone: the other members of a replica set are not looked for. */
+/** Talks to the link's hosts alone: further members of a replica set are not looked for. */
 export class MongoSession {
   readonly link: OpenLink;
   readonly database: string;
-  #client: MongoClient | undefined;
+  readonly #clients = new Set<MongoClient>();
   #opened: Promise<Db> | undefined;
   #isClosed = false;
 
@@ -112,7 +113,13 @@ export class MongoSession {
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    await this.#client?.close().catch(() => undefined);
+    await this.#disconnect();
+  }
+
+  async #disconnect(kept?: MongoClient): Promise<void> {
+    const others = [...this.#clients].filter((client) => client !== kept);
+    for (const client of others) this.#clients.delete(client);
+    await Promise.allSettled(others.map((client) => client.close()));
   }
 
   #requireOpen(): void {
@@ -122,34 +129,20 @@ export class MongoSession {
   #open(): Promise<Db> {
     this.#requireOpen();
     return (this.#opened ??= this.#connect().catch(async (error: unknown) => {
-      await this.#client?.close().catch(() => undefined);
+      await this.#disconnect();
       this.#opened = undefined;
       throw classify(this.link, "connect to", error, true);
     }));
   }
 
   async #connect(): Promise<Db> {
-    const { user, password, tls } = await endpointOf(this.link, DEFAULT_PORT);
+    const endpoint = await endpointOf(this.link, DEFAULT_PORT);
     this.#requireOpen();
-    const client = (this.#client = new MongoClient(`mongodb://${new URL(this.link.url).host}`, {
-      ...(user && { auth: { username: user, password: password ?? "" } }),
-      ...(user && { authSource: this.link.parameters?.authSource ?? this.database }),
-      ...(tls && { tls: true, rejectUnauthorized: tls.rejectUnauthorized }),
-      ...(tls?.ca && { ca: tls.ca }),
-      appName: "ferryline",
-      directConnection: true,
-      serverMonitoringMode: "poll",
-      // The engine does the retrying, and DocumentDB refuses retryable writes.
-      retryWrites: false,
-      retryReads: false,
-      connectTimeoutMS: CONNECT_TIMEOUT_MILLISECONDS,
-      serverSelectionTimeoutMS: CONNECT_TIMEOUT_MILLISECONDS,
-    }));
-    // The driver would go on trying until its time is up, and a typo should fail at once.
-    await new Promise((resolve, reject) => {
-      client.once("serverHeartbeatFailed", ({ failure }) => reject(failure));
-      client.connect().then(resolve, reject);
-    });
+    const clients = clientsFor(this.link, endpoint);
+    for (const client of clients) this.#clients.add(client);
+    const client = await chooseAmong(clients);
+    // A host that is down may take its time to say so.
+    void this.#disconnect(client);
     this.#requireOpen();
     return client.db(this.database);
   }

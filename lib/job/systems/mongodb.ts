@@ -57,6 +57,15 @@ export const mongodb: System = {
   schemes: ["mongodb"],
   database: "required",
   parameters: ["authSource"],
+  listsHosts: true,
+  needless:
+    /^((replicaSet|appName)=[\w.%-]+|(retryWrites|retryReads|directConnection)=(true|false)|w=(majority|1)|readPreference=(primary|primaryPreferred|secondaryPreferred|nearest)|authMechanism=(DEFAULT|SCRAM-SHA-(1|256)))$/i,
+  advice: [
+    [/^(tlsCAFile|ssl_ca_certs)$/i, "Remove it, and give the authority as the link's ca. DocumentDB's needs none."],
+    [/^tls(Insecure|AllowInvalid(Certificates|Hostnames))$/i, "Write sslmode=require in place of it and of tls=true."],
+    [/^readPreference(Tags)?$/i, "Remove it. To read from a secondary, name that host alone."],
+    [/^authMechanism$/i, "Only SCRAM is supported, so log in with a user and a password."],
+  ],
   source: { takes: READ_OPTIONS, own: mongoReading },
   destination: { takes: [...LOAD_OPTIONS, "carry"], own: mongoWriting },
 };

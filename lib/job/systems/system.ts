@@ -40,6 +40,12 @@ export interface System {
   untried?: true;
   /** The parameters of its URL that become the link's `parameters`. */
   parameters?: readonly string[];
+  /** Matches each `NAME=VALUE` that its own tools put in a URL, and that may be passed over. */
+  needless?: RegExp;
+  /** For parameters that are refused: their names, and what to write instead. */
+  advice?: [names: RegExp, fix: string][];
+  /** Its URL may list several hosts: see `Link.otherHosts`. */
+  listsHosts?: true;
   /** Besides `LOGIN_OPTIONS`. */
   link?: Role;
   /** Absent where it cannot be read. */
