@@ -212,6 +212,25 @@ describe("a server", () => {
     expect((await succeeds(job)).notes).toContainEqual(expect.stringMatching(/evicted \d+ keys/));
   });
 
+  test("that comes back from a crash with an older snapshot fails the run", async () => {
+    const { client, url } = await ownServer("--enable-debug-command", "local");
+    client.on("error", () => undefined);
+    const [from, rig] = [await databaseWithItems("postgres"), new Rig()];
+    const ref = await rig.start({
+      source: { link: from.url, table: "items" },
+      destination: { link: url },
+      splitSize: SPLIT_SIZE,
+    });
+    const rest = await rig.moveFirst(ref);
+    await client.save();
+    const saved = await client.dbsize();
+    await rig.moveAll(rest);
+    const once = client.duplicate({ retryStrategy: () => null });
+    await once.call("DEBUG", "CRASH-AND-RECOVER").catch(() => undefined);
+    await expect.poll(() => client.dbsize(), { timeout: 30_000 }).toBe(saved);
+    expect((await rig.finish(ref)).error).toMatch(/may have lost rows/);
+  });
+
   test("that loses its keys midway fails the run", async () => {
     const [{ client, url }, from, rig] = [await redisDatabase(), await databaseWithItems("postgres"), new Rig()];
     const ref = await rig.start({

@@ -9,6 +9,7 @@ import { OWN_PREFIX } from "../sql/names.ts";
 import { addressOf } from "./address.ts";
 import { wordsFor } from "./explain.ts";
 import { Put, stringChecker, type Own, type PutOptions } from "./put.ts";
+import type { Reply } from "./resp.ts";
 import { patternOf, SCAN_COUNT, Scanner } from "./scan.ts";
 import type { Session } from "./session.ts";
 
@@ -84,12 +85,11 @@ export class RedisWriter implements KeyedWriter<Own> {
   }
 
   async prepare(load: Load): Promise<void> {
-    await this.#session.call(
-      "HSETNX",
-      controlOf(load),
-      "evicted",
-      (await this.#session.info()).get("evicted_keys") ?? "",
-    );
+    const info = await this.#session.info();
+    await this.#session.all([
+      ["HSETNX", controlOf(load), "evicted", info.get("evicted_keys") ?? ""],
+      ["HSETNX", controlOf(load), `server ${load.generation}`, info.get("run_id") ?? ""],
+    ]);
   }
 
   async clear(load: Load, table: number, isDue: IsDue): Promise<void> {
@@ -137,11 +137,12 @@ export class RedisWriter implements KeyedWriter<Own> {
   }
 
   async settle(load: Load): Promise<string[]> {
-    const [before, info] = await Promise.all([
-      this.#session.call("HGET", controlOf(load), "evicted"),
+    const [[before, server], info] = await Promise.all([
+      this.#session.call("HMGET", controlOf(load), "evicted", `server ${load.generation}`) as Promise<Reply[]>,
       this.#session.info(),
     ]);
-    if (before === null) throw this.#lost();
+    // A snapshot, or a replica that took over, may have the run's own key and lack later rows.
+    if (server !== (info.get("run_id") ?? "")) throw this.#lost();
     const evicted = Number(info.get("evicted_keys")) - Number(before);
     return evicted > 0 ? [`Redis evicted ${counted(evicted, "key")} during the run, perhaps some that it wrote.`] : [];
   }
@@ -173,10 +174,10 @@ export class RedisWriter implements KeyedWriter<Own> {
   }
 
   #lost(): FerrylineError {
-    const cause = "was restarted, flushed or short of memory, and may have lost rows too";
+    const cause = "was restarted, replaced, flushed or short of memory during the run, and may have lost rows";
     return new FerrylineError(
       "data",
-      `The run's own key is gone from ${this.#session.address}: the server ${cause}. Run the job again, with clear or onConflict.`,
+      `${this.#session.address} ${cause}. Run the job again, with clear or onConflict.`,
     );
   }
 }
