@@ -40,6 +40,18 @@ export function describeLoads(name: string, createPlace: () => Promise<Place>, s
       ]);
     });
 
+    test("keep, with onConflict: ignore, what another writer adds to a destination that began empty", async () => {
+      const [place, from, rig] = [await createPlace(), await databaseWithItems("postgres"), new Rig()];
+      const destination = into(place, { onConflict: "ignore" });
+      const ref = await rig.start({ source: { link: from.url, table: "items" }, destination, splitSize: SPLIT_SIZE });
+      const rest = await rig.moveFirst(ref);
+      const live = csvSource(`id,note\n${ITEMS.at(-1)![0]},live\n`);
+      await succeeds({ name: "live", source: live, destination: into(place, { key: "id" }) });
+      await rig.moveAll(rest);
+      expect(await rig.finish(ref)).toMatchObject({ error: null, rowsSkipped: 1 });
+      expect((await place.get("t"))!.rows.flat()).toContain("live");
+    });
+
     test.each(schedules)(
       "count colliding keys across splits and slices exactly, under the faults of schedule %i",
       async (seed) => {

@@ -47,7 +47,8 @@ export async function designTargets<Own>(
       throw new FerrylineError("refused", `The destination ${name} already has rows. ${fix}`);
     }
     const replacesAll = destination.clear === "all" || destination.create === "recreate";
-    const isVacant = wasEmpty || replacesAll;
+    // `ignore` asks to keep what others write, and they may begin to during the run, as in a backfill.
+    const isVacant = replacesAll || (wasEmpty && destination.onConflict !== "ignore");
     const isUnique = hasUniqueKey(table, key);
     const codings = codingsOf(writer, table, tables);
     return {
