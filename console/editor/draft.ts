@@ -10,8 +10,6 @@ export interface Draft {
   text: string;
   /** Why the text cannot be read. The document is then that of the last text that could. */
   syntaxError?: string;
-  /** By column: the entries that it had in `mapping.fields` when it was removed, so that its mask comes back with it. */
-  removedEntries: Map<unknown, Options[]>;
   /** The saved job that the edits began from. A new one has no name, and version 0. */
   base: { name?: string; version: number; text: string };
 }
@@ -41,7 +39,7 @@ function textOf(document: Options): string {
 function pristine({ name, version = 0, ...saved }: Partial<Saved> = {}): Draft {
   const document = asOptions(saved.document);
   const text = textOf(document);
-  return { document, text, removedEntries: new Map(), base: { name, version, text } };
+  return { document, text, base: { name, version, text } };
 }
 
 function read(text: string): Pick<Draft, "document"> | Pick<Draft, "syntaxError"> {

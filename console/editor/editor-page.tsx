@@ -48,7 +48,7 @@ function Editor({ saved }: { saved?: SavedJob }): ReactNode {
   const baseFolder = saved?.baseFolder ?? setup.baseFolder;
   const editing = useDraft(saved);
   const { draft, isChanged, change, reset } = editing;
-  const { document, base, removedEntries } = draft;
+  const { document, base } = draft;
   const [step, setStep] = useState<string>();
   const name = asText(document.name) || (base.name ?? "");
   const [isDiscarding, setDiscarding] = useState(false);
@@ -73,7 +73,7 @@ function Editor({ saved }: { saved?: SavedJob }): ReactNode {
     const next = STEPS[index + 1]?.[0];
     const content = (
       <div className="step stack" inert={draft.syntaxError !== undefined}>
-        <Step document={document} change={change} baseFolder={baseFolder} removedEntries={removedEntries} />
+        <Step document={document} change={change} baseFolder={baseFolder} />
         {next && (
           <div className="row end">
             <Button icon={ArrowRight} onClick={() => setStep(next)}>

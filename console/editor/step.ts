@@ -1,14 +1,12 @@
 import type { CheckedColumn } from "../../lib/contracts/check.ts";
 import type { StartRequest } from "../../lib/service/operations.ts";
 import { asText, type Options } from "../forms/schema.ts";
-import type { Draft } from "./draft.ts";
 
 export interface StepProps {
   document: Options;
   /** Undefined takes an option away. */
   change: (options: Options) => void;
   baseFolder: string;
-  removedEntries: Draft["removedEntries"];
 }
 
 export function requestFor(document: Options, baseFolder: string): StartRequest {

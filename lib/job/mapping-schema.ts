@@ -87,6 +87,18 @@ const fieldSchema = section({
   ),
 });
 
+const exclusionSchema = z.union(
+  [
+    plainText,
+    section({
+      from: described(plainText, "The source column that is left out."),
+      to: fieldSchema.shape.to,
+      convert: fieldSchema.shape.convert,
+    }),
+  ],
+  mustBe("a column's name, or a field such as { from, convert }"),
+);
+
 export const mappingSchema = section({
   by: defaulted(choice(["name", "position"]), "name", "How fields find the columns of an existing table."),
   case: optional(choice(["keep", "lower", "upper"]), "The letter case of the column names that no field renames."),
@@ -98,7 +110,11 @@ export const mappingSchema = section({
     [],
     "Laid over the automatic mapping. Each is `reader=writer`, or one of `from`, `value`, `sql` and `origin` with `to` and `convert`.",
   ),
-  exclude: defaulted(names, [], "Source columns that are left out."),
+  exclude: defaulted(
+    z.array(exclusionSchema, mustBe("a list of names, such as [id, name]")),
+    [],
+    "Source columns that are left out. A field that is moved here keeps its `to` and `convert` for its return.",
+  ),
   order: defaulted(names, [], "Destination names that come first, in this order."),
   unlisted: defaulted(
     choice(["keep", "exclude", "refuse"]),

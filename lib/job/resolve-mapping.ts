@@ -33,7 +33,14 @@ export async function resolveMapping(
     const resolved = typeof field === "string" ? readPair(key, field) : await resolveField(key, field, source, expand);
     fields.push(ownKey ? { ...resolved, key } : resolved);
   }
-  return { ...mapping, fields };
+  const exclude: string[] = [];
+  for (const [index, entry] of mapping.exclude.entries()) {
+    // Its converters do not run, but they are stored, and one may have a key written out.
+    if (typeof entry !== "string")
+      await resolveField(`${ownKey ?? "mapping"}.exclude[${index}]`, entry, source, expand);
+    exclude.push(typeof entry === "string" ? entry : entry.from);
+  }
+  return { ...mapping, fields, exclude };
 }
 
 function readPair(key: string, text: string): Field {

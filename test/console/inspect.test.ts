@@ -109,6 +109,15 @@ describe("a preview of fields", () => {
     expect(JSON.stringify(await preview({ mapping: { fields: [failing] } }))).not.toContain("hush");
   });
 
+  it("leaves out a field that is kept under exclude, and stores no key with it", async () => {
+    const preview = await previewer();
+    const excluding = (convert: unknown[]) => preview({ mapping: { exclude: [{ from: "pin", to: "p", convert }] } });
+    const shown = await excluding(["mask"]);
+    expect(shown.fields.map(({ name }) => name)).toEqual(["id", "note", "mail", "age"]);
+    expect(JSON.stringify(shown)).not.toContain("hush");
+    await expect(excluding([{ hash: { key: "written" } }])).rejects.toThrow("mapping.exclude[0].convert[0]");
+  });
+
   it("keeps a rejected row in its place", async () => {
     const { fields, rejects } = await (
       await previewer()

@@ -2,7 +2,15 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { liveWatcher } from "../../cli/console/driver.ts";
 import type { Live } from "../../cli/console/protocol.ts";
-import { converted, moved, remapped, removed, restored, rowsOf } from "../../console/editor/fields/mapping.ts";
+import {
+  converted,
+  moved,
+  remapped,
+  removed,
+  removedColumns,
+  restored,
+  rowsOf,
+} from "../../console/editor/fields/mapping.ts";
 import { valueOfText } from "../../console/forms/schema.ts";
 import { barsOf, ratesOfReadings, ratesOfSplits, secondsLeft } from "../../console/run/series.ts";
 import type { FieldsPreview, SplitReport } from "../../lib/contracts/inspection.ts";
@@ -43,11 +51,21 @@ describe("the field editor", () => {
     const masked = converted({}, [rowsFor({})[2]!], () => ["mask"]);
     const row = rowsFor(masked)[2]!;
     const without = removed(masked, rowsFor(masked), [row]);
-    expect(without).toEqual({ exclude: ["phone"] });
-    expect(restored(without, "phone", [row.entry])).toEqual(masked);
+    expect(without).toEqual({ exclude: [{ from: "phone", convert: ["mask"] }] });
+    expect(restored(without, "phone")).toEqual(masked);
+    expect(rowsFor(without).map(({ name }) => name)).toEqual(["id", "Name"]);
 
     const twice = { fields: [row.entry, { from: "phone", to: "raw" }] };
     expect(removed(twice, rowsFor(twice), [rowsFor(twice)[3]!])).toEqual(masked);
+  });
+
+  it("loses no column of a job that copies only those it lists", () => {
+    const mapping = { unlisted: "exclude", fields: ["id", "Name"] };
+    const rows = rowsFor(mapping);
+    expect(rows.map(({ name }) => name)).toEqual(["id", "Name"]);
+    expect(remapped(mapping, rows, rows[1]!, "n").fields).toEqual([{ from: "id" }, { from: "Name", to: "n" }]);
+    expect(removedColumns(mapping, rows, preview)).toEqual(["phone"]);
+    expect(restored(mapping, "phone").fields).toEqual([{ from: "id" }, { from: "Name" }, { from: "phone" }]);
   });
 
   it("keeps the order in step with renames and removals", () => {

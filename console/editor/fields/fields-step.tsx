@@ -4,7 +4,7 @@ import { flushSync } from "react-dom";
 import type { FieldsPreview } from "../../../lib/contracts/inspection.ts";
 import { several } from "../../format.ts";
 import { Fold, OptionsForm } from "../../forms/options-form.tsx";
-import { asList, asOptions, asText, propertiesOf, unlessEmpty, type Options } from "../../forms/schema.ts";
+import { asOptions, propertiesOf, unlessEmpty, type Options } from "../../forms/schema.ts";
 import { useSetup } from "../../queries.ts";
 import { Search } from "../../ui/bits.tsx";
 import { Button } from "../../ui/button.tsx";
@@ -12,7 +12,7 @@ import { Awaiting, Empty, Notice } from "../../ui/states.tsx";
 import type { StepProps } from "../step.ts";
 import { AddDialog, ConverterDialog } from "./dialogs.tsx";
 import { COLUMNS_LIST, dragging, FieldRow, labelOf } from "./field-row.tsx";
-import { added, moved, remapped, removed, restored, rowsOf, type Row } from "./mapping.ts";
+import { added, moved, remapped, removed, removedColumns, restored, rowsOf, type Row } from "./mapping.ts";
 import { usePreview, type Previewing } from "./use-preview.ts";
 
 function Mapping({
@@ -32,7 +32,7 @@ function Mapping({
   const shown = rows.filter((row) => `${labelOf(row)}\n${row.target}`.toLowerCase().includes(search.toLowerCase()));
   const chosen = shown.filter(({ id }) => selected.includes(id));
   const unfilled = (preview.destinationColumns ?? []).filter(({ name }) => !rows.some(({ target }) => target === name));
-  const excluded = asList(mapping.exclude);
+  const excluded = removedColumns(mapping, rows, preview);
   const set = (next: Options): void => step.change({ mapping: unlessEmpty(next) });
 
   // An existing table's columns are swapped between fields. A new table has none, so its fields are put in order.
@@ -52,12 +52,6 @@ function Mapping({
     list.current!.querySelector<HTMLElement>(`[data-grip="${CSS.escape(row.target)}"]`)?.focus();
   };
   const remove = (gone: Row[]): void => {
-    for (const { column } of gone) {
-      step.removedEntries.set(
-        column?.name,
-        gone.filter((row) => row.column === column).map(({ entry }) => entry),
-      );
-    }
     setSelected([]);
     set(removed(mapping, rows, gone));
   };
@@ -128,14 +122,9 @@ function Mapping({
       {excluded.length > 0 && (
         <div className="row wrap">
           <span className="muted">Removed:</span>
-          {excluded.map((name, index) => (
-            <Button
-              key={index}
-              icon={Undo2}
-              label={`Restore ${asText(name)}`}
-              onClick={() => set(restored(mapping, name, step.removedEntries.get(name)))}
-            >
-              {asText(name)}
+          {excluded.map((name) => (
+            <Button key={name} icon={Undo2} label={`Restore ${name}`} onClick={() => set(restored(mapping, name))}>
+              {name}
             </Button>
           ))}
         </div>

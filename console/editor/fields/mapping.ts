@@ -1,7 +1,7 @@
 // The rows of the field editor, and the changes that it makes to a job's `mapping`.
 import type { FieldsPreview, MappedField, SourceColumn } from "../../../lib/contracts/inspection.ts";
 import { matchName } from "../../../lib/mapping/names.ts";
-import { asList, asOptions, asText, unlessEmpty, withOptions, type Options } from "../../forms/schema.ts";
+import { asList, asOptions, asText, isOptions, unlessEmpty, withOptions, type Options } from "../../forms/schema.ts";
 
 export interface Row {
   id: string;
@@ -29,11 +29,22 @@ function entriesOf({ fields }: Options): Options[] {
   });
 }
 
+function columnOf(exclusion: unknown): string {
+  return asText(isOptions(exclusion) ? exclusion.from : exclusion);
+}
+
+function isBare(entry: Options): boolean {
+  return Object.keys(entry).join() === "from";
+}
+
 /** The rows come from the job itself and not from the preview, so an edit shows at once, even one that is wrong. */
 export function rowsOf(mapping: Options, { columns, fields }: FieldsPreview): Row[] {
   const names = columns.map(({ name }) => name);
   const placeOf = (name: unknown): number | undefined => matchName(asText(name), names);
-  const excluded = new Set(asList(mapping.exclude).map(placeOf));
+  const excluded = new Set(asList(mapping.exclude).map(columnOf).map(placeOf));
+  const ordered = new Set(asList(mapping.order).map(placeOf));
+  const isLeftOut = (place: number): boolean =>
+    excluded.has(place) || (mapping.unlisted === "exclude" && !ordered.has(place));
   const entries = entriesOf(mapping).map((entry, listed) => ({
     entry,
     listed,
@@ -52,7 +63,7 @@ export function rowsOf(mapping: Options, { columns, fields }: FieldsPreview): Ro
   };
   const rows = columns.flatMap((column, place) => {
     const own = entries.filter((each) => each.place === place);
-    return rowsFor(column, own.length > 0 || excluded.has(place) ? own : [{ entry: { from: column.name } }]);
+    return rowsFor(column, own.length > 0 || isLeftOut(place) ? own : [{ entry: { from: column.name } }]);
   });
   rows.push(
     ...rowsFor(
@@ -78,8 +89,8 @@ function edited(mapping: Options, edits: [Row, Options | null][]): Options {
   const kept = entries.filter((entry) => entry !== null);
   // One that only names its column says nothing, unless the column is read twice or must be named.
   const isIdle = (entry: Options): boolean =>
-    mapping.unlisted !== "refuse" &&
-    Object.keys(entry).join() === "from" &&
+    (mapping.unlisted ?? "keep") === "keep" &&
+    isBare(entry) &&
     kept.filter(({ from }) => from === entry.from).length === 1;
   const fields = kept.filter((entry) => !isIdle(entry));
   return withOptions(mapping, {
@@ -122,11 +133,14 @@ export function converted(mapping: Options, rows: Row[], convertersFor: (row: Ro
   );
 }
 
-/** A column that no row reads any more is excluded, or it would come back unconverted. */
+/** A column that no row reads any more is excluded. Its entries go with it, so that a mask comes back with it. */
 export function removed(mapping: Options, rows: Row[], gone: Row[]): Options {
   const ids = new Set(gone.map(({ id }) => id));
   const stillRead = new Set(rows.filter(({ id }) => !ids.has(id)).map(({ column }) => column?.name));
-  const excluded = gone.flatMap(({ column }) => (column && !stillRead.has(column.name) ? column.name : []));
+  const excluded = gone.flatMap(({ column, entry }) => {
+    if (!column || stillRead.has(column.name)) return [];
+    return isBare(entry) ? column.name : { ...entry, from: column.name };
+  });
   const exclude = unlessEmpty([...new Set([...asList(mapping.exclude), ...excluded])]);
   return withOptions(
     edited(
@@ -141,10 +155,17 @@ export function added(mapping: Options, entries: Options[]): Options {
   return edited({ ...mapping, fields: [...entriesOf(mapping), ...entries] }, []);
 }
 
-/** `entries` are those that the column had when it was removed, so that a mask comes back with it. */
-export function restored(mapping: Options, name: unknown, entries: Options[] = []): Options {
-  return added(
-    withOptions(mapping, { exclude: unlessEmpty(asList(mapping.exclude).filter((each) => each !== name)) }),
-    entries,
-  );
+/** The columns that `restored` can bring back. */
+export function removedColumns(mapping: Options, rows: Row[], { columns }: FieldsPreview): string[] {
+  const read = new Set(rows.map(({ column }) => column?.name));
+  const unlisted = columns.filter(({ name, hidden }) => !read.has(name) && hidden !== "excluded");
+  const names = mapping.unlisted === "exclude" ? unlisted.map(({ name }) => name) : [];
+  return [...new Set([...asList(mapping.exclude).map(columnOf), ...names])];
+}
+
+export function restored(mapping: Options, name: string): Options {
+  const exclusions = asList(mapping.exclude);
+  const entries = exclusions.filter(isOptions).filter((each) => columnOf(each) === name);
+  const exclude = unlessEmpty(exclusions.filter((each) => columnOf(each) !== name));
+  return added(withOptions(mapping, { exclude }), entries.length > 0 ? entries : [{ from: name }]);
 }
