@@ -5,7 +5,9 @@ import type { Job, Mapping } from "../job/job.ts";
 import { didYouMean, invalid, oneOf } from "../job/mistakes.ts";
 import { fieldKey } from "../job/resolve-mapping.ts";
 import { inCase, namesTable, tableJob } from "../job/tables.ts";
+import { hides } from "./chain.ts";
 import { looseName, matchingNames } from "./names.ts";
+import { privacyOf } from "./private-columns.ts";
 
 /** A mapped column's name, and what fills it. */
 export interface Slot {
@@ -26,6 +28,8 @@ export function layOut(job: Job, tables: Table[]): Slot[][] {
   ];
   for (const { mapping, key, applies } of scopes) if (mapping) requireColumns(key, mapping, tables.filter(applies));
 
+  for (const { mapping } of job.perTable ?? []) if (mapping) refuseUnmasking(job.mapping, mapping);
+
   const layouts = tables.map((table) => layOutTable(tableJob(job, table).mapping, table));
   for (const { mapping, key, applies } of scopes) {
     const names = layouts.filter((_, index) => applies(tables[index]!)).map((slots) => slots.map(({ name }) => name));
@@ -41,6 +45,17 @@ function requireColumns(key: string, mapping: Mapping, tables: Table[]): void {
     if ("from" in field) requireKnown(fieldKey(mapping, index), field.from, columnNames, what);
   }
   for (const name of mapping.exclude) requireKnown(`${key}.exclude`, name, columnNames, what);
+}
+
+/** A table's field is added to the job's, so one that only means to rename a masked column would copy it in the clear. */
+function refuseUnmasking(general: Mapping, own: Mapping): void {
+  for (const [index, field] of own.fields.entries()) {
+    if (!("from" in field) || privacyOf(general, field.from) !== "masked" || field.convert.some(hides)) continue;
+    throw invalid(
+      fieldKey(own, index),
+      `would copy "${field.from}" in the clear, which the job's mapping masks or hashes. Mask or hash it here too, or remove this field.`,
+    );
+  }
 }
 
 /** By column index. A computed column gets "", which no job can name, since it may share a stored column's name. */

@@ -77,12 +77,14 @@ describe("browsing a link", () => {
 });
 
 describe("a preview of fields", () => {
-  async function previewer() {
+  async function previewer(tables?: string[]) {
     const database = await createDatabase("postgres");
     await database.query(`CREATE TABLE people (id int PRIMARY KEY, pin text, note text, mail text, age text);
       INSERT INTO people VALUES (1, 'hush1', 'quiet1', 'a@example.com', 'x'), (2, 'hush2', 'quiet2', 'b@example.com', '7')`);
     const link = linkTo(database);
-    const ends = { source: { link, table: "people" }, destination: { link, table: "copy" } };
+    const ends = tables
+      ? { source: { link, tables }, destination: { link, rename: { prefix: "copy_" } } }
+      : { source: { link, table: "people" }, destination: { link, table: "copy" } };
     return (job: object) => operationsFor(database.password).fields(request({ ...ends, ...job }));
   }
 
@@ -116,6 +118,17 @@ describe("a preview of fields", () => {
     expect(shown.fields.map(({ name }) => name)).toEqual(["id", "note", "mail", "age"]);
     expect(JSON.stringify(shown)).not.toContain("hush");
     await expect(excluding([{ hash: { key: "written" } }])).rejects.toThrow("mapping.exclude[0].convert[0]");
+  });
+
+  it("refuses a table's own field that would undo the job's mask", async () => {
+    const shown = await (
+      await previewer(["people"])
+    )({
+      mapping: { fields: [{ from: "pin", convert: ["mask"] }] },
+      perTable: { people: { mapping: { fields: ["PIN=code"] } } },
+    });
+    expect(shown.problem).toContain('perTable.people.mapping.fields[0] would copy "PIN" in the clear');
+    expect(JSON.stringify(shown)).not.toContain("hush");
   });
 
   it("keeps a rejected row in its place", async () => {
