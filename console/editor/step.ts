@@ -9,6 +9,11 @@ export interface StepProps {
   baseFolder: string;
 }
 
+export interface FieldsProps extends StepProps {
+  /** In a job of many tables, the one whose fields are edited. */
+  table?: string;
+}
+
 export function requestFor(document: Options, baseFolder: string): StartRequest {
   return { document, defaultName: asText(document.name) || "job", baseFolder, variables: {} };
 }

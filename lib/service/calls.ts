@@ -68,7 +68,7 @@ export const argumentSchemas: { [Name in OperationName]: z.ZodMiniType<ArgumentO
 
   linkTables: z.strictObject({ ...browse, search: z.optional(text) }),
   linkFolder: z.strictObject({ ...browse, folder: z.string() }),
-  fields: z.strictObject(start),
+  fields: z.strictObject({ ...start, table: z.optional(text) }),
   splits: z.strictObject({ runId: text, from: z.optional(z.int().check(z.nonnegative())) }),
   runTables: z.strictObject({ runId: text, ...paged }),
 };

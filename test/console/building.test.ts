@@ -209,6 +209,56 @@ describe.skipIf(!chromiumPath)("the job editor", () => {
     expect(await jobOf(page)).toEqual({ source: { link: "shop", shards: { tables: ["a_*"] } } });
   });
 
+  it("maps one table of a whole database beside the job's rules, and restores a mask after a save", async () => {
+    const [shop, warehouse] = [await createDatabase("postgres"), await createDatabase("postgres")];
+    await shop.query(`CREATE TABLE people AS SELECT 1 AS id, 'hush1' AS pin, 'quiet' AS note, 'Ada' AS name;
+      CREATE TABLE orders AS SELECT 2 AS id, ' x ' AS code, 'kept' AS note, 0 AS cost`);
+    const page = await visit(new Cli({ PASSWORD: shop.password }));
+    const linkTo = (url: string) => ({ url, password: "${env:PASSWORD}" });
+    const job = {
+      name: "all",
+      source: { link: linkTo(shop.urlWithoutPassword), tables: ["*"] },
+      destination: { link: linkTo(warehouse.urlWithoutPassword), rename: { tables: { orders: "sales" } } },
+      mapping: {
+        fields: [
+          { from: "code", convert: ["trim"] },
+          { from: "pin", convert: ["mask"] },
+        ],
+        exclude: ["cost"],
+      },
+    };
+    const openPeople = async () => {
+      await openTab(page, "Fields");
+      await page.getByLabel("Fields of").selectOption("people");
+    };
+    await press(page, "New job");
+    await page.getByLabel("Job as YAML").fill(JSON.stringify(job));
+    await openPeople();
+    await textOf(page.getByRole("group", { name: "Field pin" })).toMatch(/\*{5}.*Set for every table/s);
+    expect(await page.getByLabel("Destination of pin").isDisabled()).toBe(true);
+    await page.getByLabel("Destination of name").fill("full_name");
+    await page.keyboard.press("Enter");
+    await press(page, "Converters of note");
+    await press(page.getByRole("dialog"), "Mask");
+    await textOf(page.getByRole("dialog")).toContain("*****");
+    await press(page.getByRole("dialog"), "Apply");
+    await press(page, "Remove note");
+    await photograph(page, "whole-fields");
+    await press(page, "Save");
+    await page.waitForURL(/#\/job\?/);
+    await photograph(page, "job");
+
+    await page.goto(page.url().replace("#/job?", "#/edit?"));
+    await page.reload();
+    await openPeople();
+    await press(page, "Restore note");
+    await press(page, "Save and run");
+    await textOf(page.getByRole("main")).toContain("Succeeded");
+    await photograph(page, "run");
+    expect(await warehouse.query("SELECT pin, note, full_name FROM people")).toEqual([["*****", "*****", "Ada"]]);
+    expect(await warehouse.query("SELECT code, note FROM sales")).toEqual([["x", "kept"]]);
+  }, 300_000);
+
   it("has a form for every option of every system", async () => {
     const page = await visit(new Cli());
     await press(page, "New job");

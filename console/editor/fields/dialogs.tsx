@@ -4,7 +4,6 @@ import type { Schema } from "../../../cli/console/protocol.ts";
 import { Control } from "../../forms/control.tsx";
 import { Help, OptionsForm } from "../../forms/options-form.tsx";
 import {
-  asOptions,
   asText,
   choicesOf,
   formsOf,
@@ -12,16 +11,18 @@ import {
   propertiesOf,
   shapeOf,
   titleOf,
+  withOptions,
   type Options,
 } from "../../forms/schema.ts";
 import { useSetup } from "../../queries.ts";
 import { Button } from "../../ui/button.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
 import { Notice } from "../../ui/states.tsx";
-import type { StepProps } from "../step.ts";
+import type { FieldsProps } from "../step.ts";
 import { labelOf } from "./field-row.tsx";
-import { converted, convertersOf, rowsOf, type Row } from "./mapping.ts";
+import { converted, convertersOf, type Row } from "./mapping.ts";
 import { Samples } from "./samples.tsx";
+import { changesFor, mappingOf, rowsIn } from "./scope.ts";
 import { usePreview } from "./use-preview.ts";
 
 /** That of one entry of `mapping.fields`. */
@@ -51,19 +52,20 @@ export function ConverterDialog({
   document,
   change,
   baseFolder,
-}: StepProps & { rows: Row[]; onClose: () => void }): ReactNode {
+  table,
+}: FieldsProps & { rows: Row[]; onClose: () => void }): ReactNode {
   const converters = useConverters();
   // Fields whose converters differ keep their own, and get the new ones after them.
   const areAlike = new Set(rows.map((row) => JSON.stringify(convertersOf(row)))).size === 1;
   const [chain, setChain] = useState(areAlike ? convertersOf(rows[0]!) : []);
   const tried = useMemo(() => {
-    const mapping = converted(asOptions(document.mapping), rows, (row) =>
+    const mapping = converted(mappingOf(document, table), rows, (row) =>
       areAlike ? chain : [...convertersOf(row), ...chain],
     );
-    return { ...document, mapping };
-  }, [document, rows, chain, areAlike]);
-  const { preview, error, isBehind } = usePreview(tried, baseFolder);
-  const shown = preview ? rowsOf(tried.mapping, preview).filter(({ id }) => rows.some((row) => row.id === id)) : rows;
+    return withOptions(document, changesFor(document, table, mapping));
+  }, [document, table, rows, chain, areAlike]);
+  const { preview, error, isBehind } = usePreview(tried, baseFolder, table);
+  const shown = preview ? rowsIn(tried, table, preview).filter(({ id }) => rows.some((row) => row.id === id)) : rows;
   const problem = error?.message ?? (preview?.fields.length === 0 ? preview.problem : null);
 
   const footer = (
@@ -81,7 +83,7 @@ export function ConverterDialog({
       title={title}
       footer={footer}
       onClose={onClose}
-      onSubmit={() => (change({ mapping: tried.mapping }), onClose())}
+      onSubmit={() => (change({ mapping: tried.mapping, perTable: tried.perTable }), onClose())}
     >
       {!areAlike && (
         <Notice tone="info">These fields have different converters. What you add here comes after them.</Notice>

@@ -25,7 +25,7 @@ function addedKind({ entry }: Row): string {
   return "value" in entry ? "constant" : "sql" in entry ? "SQL" : "origin" in entry ? "origin" : "no such column";
 }
 
-function remarksOf({ field }: Row, { rejects, destinationColumns }: FieldsPreview): [Tone, string][] {
+function remarksOf({ field, isShared }: Row, { rejects, destinationColumns }: FieldsPreview): [Tone, string][] {
   if (!field) return [];
   const reject = rejects.find(
     ({ column }) => column === field.name || (column !== undefined && column === field.to?.name),
@@ -37,6 +37,7 @@ function remarksOf({ field }: Row, { rejects, destinationColumns }: FieldsPrevie
     ...risksOf(field),
   ];
   return [
+    ...(isShared ? [["info", "Set for every table, under Mapping rules."] as [Tone, string]] : []),
     ...warnings.map((text): [Tone, string] => ["warning", text]),
     ...(reject ? [["bad", `In the sample: ${reject.reason}`] as [Tone, string]] : []),
   ];
@@ -56,7 +57,7 @@ interface Props {
 }
 
 export function FieldRow({ row, preview, isSelected, ...on }: Props): ReactNode {
-  const { column, field, target } = row;
+  const { column, field, target, isShared } = row;
   const label = labelOf(row);
   const [typed, setTyped] = useState<string>();
   const [isOver, setOver] = useState(false);
@@ -82,7 +83,8 @@ export function FieldRow({ row, preview, isSelected, ...on }: Props): ReactNode 
       <input
         type="checkbox"
         aria-label={`Select ${label}`}
-        checked={isSelected}
+        checked={isSelected && !isShared}
+        disabled={isShared}
         onChange={(event) => on.onSelect(event.target.checked)}
       />
       <div>
@@ -99,6 +101,7 @@ export function FieldRow({ row, preview, isSelected, ...on }: Props): ReactNode 
         look="quiet"
         icon={converters.length > 0 ? WandSparkles : ArrowRight}
         label={`Converters of ${label}`}
+        disabled={isShared}
         data-set={converters.length > 0}
         onClick={on.onConvert}
       >
@@ -120,6 +123,7 @@ export function FieldRow({ row, preview, isSelected, ...on }: Props): ReactNode 
         <div className="named">
           <input
             aria-label={`Destination of ${label}`}
+            disabled={isShared}
             list={COLUMNS_LIST}
             autoComplete="off"
             spellCheck={false}
@@ -134,7 +138,7 @@ export function FieldRow({ row, preview, isSelected, ...on }: Props): ReactNode 
         </div>
         <Samples of={field} />
       </div>
-      <Button look="quiet" icon={X} label={`Remove ${label}`} onClick={on.onRemove} />
+      <Button look="quiet" icon={X} label={`Remove ${label}`} disabled={isShared} onClick={on.onRemove} />
       <Remarks remarks={remarksOf(row, preview)} />
     </div>
   );

@@ -11,6 +11,8 @@ export interface Row {
   entry: Options;
   /** Its place in `mapping.fields`. */
   listed?: number;
+  /** The job's mapping makes it for every table, so it cannot be changed for one. */
+  isShared?: boolean;
   /** Absent until the preview has caught up. */
   field?: MappedField;
   /** The mapping's name for it. */
@@ -20,7 +22,7 @@ export interface Row {
 }
 
 /** In the long form, whichever way they were written. */
-function entriesOf({ fields }: Options): Options[] {
+export function entriesOf({ fields }: Options): Options[] {
   const written = typeof fields === "string" ? fields.split("\n").filter((line) => line.trim()) : asList(fields);
   return written.map((each) => {
     if (typeof each !== "string") return asOptions(each);
@@ -105,7 +107,7 @@ export function remapped(mapping: Options, rows: Row[], row: Row, target: string
   const to = (each: Row, name: string): Options => ({
     to: name === "" || (goesByName && name === each.column?.name) ? undefined : name,
   });
-  const rival = rows.find((other) => other.id !== row.id && other.target === target);
+  const rival = rows.find((other) => other.id !== row.id && !other.isShared && other.target === target);
   return edited(
     mapping,
     rival

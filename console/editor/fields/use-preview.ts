@@ -13,9 +13,9 @@ export interface Previewing {
   isLoading: boolean;
 }
 
-export function usePreview(document: Options, baseFolder: string): Previewing {
+export function usePreview(document: Options, baseFolder: string, table?: string): Previewing {
   const settled = useSettled(document);
-  const { data, error, isFetching } = useCall("fields", requestFor(settled, baseFolder));
+  const { data, error, isFetching } = useCall("fields", { ...requestFor(settled, baseFolder), table });
   const last = useRef(data);
   last.current = data ?? last.current;
   const isLoading = isFetching || settled !== document;

@@ -7,7 +7,7 @@ import { readLookups } from "../../engine/lookups.ts";
 import { readSample } from "../../engine/sample.ts";
 import type { Job } from "../../job/job.ts";
 import { isFileLink } from "../../job/link.ts";
-import { literal } from "../../job/literal.ts";
+import { literal, patternFor } from "../../job/literal.ts";
 import type { JobFile } from "../../job/schema.ts";
 import { planMappings } from "../../mapping/plan.ts";
 import type { Design } from "../../store/records.ts";
@@ -17,6 +17,8 @@ import { Findings } from "../check/findings.ts";
 import { previewTable } from "../check/preview.ts";
 import type { StartRequest } from "../operations.ts";
 import type { Host } from "../run-service.ts";
+import { forTableAlone, requireRead } from "./one-table.ts";
+import type { FieldsRequest } from "./operations.ts";
 import { admitted, readingJob, withSource } from "./reading.ts";
 import { mappedFields, sourceColumns } from "./samples.ts";
 
@@ -24,12 +26,15 @@ const SAMPLE_MILLISECONDS = 10_000;
 const NO_SAMPLE = { batches: [], unparsed: [], isEmpty: false };
 
 /** Unlike a check, this goes on past what blocks a run, since that is what the user is about to mend. */
-export async function previewFields(host: Host, request: StartRequest): Promise<FieldsPreview> {
+export async function previewFields(host: Host, { table: chosen, ...request }: FieldsRequest): Promise<FieldsPreview> {
   const { engine } = host;
-  const job = await admitted(host, request);
-  return withSource(host, job, async (source) => {
+  const given = await admitted(host, request);
+  const reading = chosen === undefined ? given : await admitted(host, readingOnly(chosen, request));
+  return withSource(host, reading, async (source) => {
     const tables = await source.describe();
     const table = tables[0]!;
+    if (chosen !== undefined) requireRead(given, table);
+    const job = chosen === undefined ? given : forTableAlone(reading, table);
     const preview: FieldsPreview = {
       copiesFiles: table.files !== undefined,
       columns: [],
@@ -61,6 +66,11 @@ export async function previewFields(host: Host, request: StartRequest): Promise<
       preview.rejects = (await previewTable(setup, 0, sample, source, new Findings()).catch(note))?.rejects ?? [];
     return preview;
   });
+}
+
+function readingOnly(table: string, request: StartRequest): StartRequest {
+  const document = request.document as JobFile;
+  return { ...request, document: { ...document, source: { ...document.source, tables: [patternFor(table)] } } };
 }
 
 /** One column that the destination lacks should not hide where all the others go. */
