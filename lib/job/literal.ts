@@ -5,5 +5,5 @@ export function literal(name: string): string {
 
 /** An entry of a list of patterns that matches this name alone. */
 export function patternFor(name: string): string {
-  return /[*?]|^[!/]/.test(name) ? `/${name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}/` : literal(name);
+  return /[*?[(]|(?<!\$)\{|^[!/]/.test(name) ? `/${name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}/` : literal(name);
 }

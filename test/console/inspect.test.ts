@@ -41,8 +41,8 @@ describe("browsing a link", () => {
 
   it("has a pattern for each name that would pass for one", async () => {
     const [source, target] = [await createDatabase("postgres"), await createDatabase("postgres")];
-    const names = ["!a", "/b/", "c*", "d${x}", "e?${x}"];
-    for (const name of [...names, "a", "b", "cc"]) await source.query(`CREATE TABLE "${name}" (id int)`);
+    const names = ["!a", "/b/", "c*", "d${x}", "e?${x}", "f[12]", "g{1,2}"];
+    for (const name of [...names, "a", "b", "cc", "f1", "g1"]) await source.query(`CREATE TABLE "${name}" (id int)`);
     await succeeds({ source: { link: source.url, tables: names.map(patternFor) }, destination: { link: target.url } });
     expect(await target.tables()).toEqual(names);
   });
