@@ -1,6 +1,7 @@
 import { localHome } from "../../lib/connectors/local/home.ts";
+import type { Operations } from "../../lib/service/operations.ts";
 import type { Host } from "../../lib/service/run-service.ts";
-import { serviceOf } from "../../lib/service/service.ts";
+import { operationsVia, serviceOf } from "../../lib/service/service.ts";
 import { sweep } from "../../lib/service/sweep.ts";
 import type { Backend } from "../backend.ts";
 import { drive, type OpenLanes } from "./drive.ts";
@@ -23,10 +24,21 @@ export function localBackend(threadEntry: URL): Backend {
         : inlineLane(engine, listeners, index === threads ? lent : undefined),
     );
 
+  const service = serviceOf(host);
+  // A sweep reads every open run, so one after each run of a group would take time by the square of its size.
+  const awaitingTurn = new Set<string>();
+  const startGroup: Operations["startGroup"] = async (request) => {
+    const page = await service.startGroup(request);
+    for (const started of page.items) if ("runId" in started) awaitingTurn.add(started.runId);
+    return page;
+  };
+
   return {
-    operations: serviceOf(host),
+    operations: operationsVia((name, argument) => (name === "startGroup" ? startGroup : service[name])(argument)),
     async follow(ref, watcher) {
+      awaitingTurn.delete(ref.runId);
       await drive(engine, ref, openLanes, watcher);
+      if (awaitingTurn.size > 0) return;
       for (const { runId, error } of await sweep(host, { spareResumable: true })) {
         watcher.notice(`The staged work of run ${runId} is no longer needed, but could not be removed: ${error}`);
       }
