@@ -212,3 +212,18 @@ test("a deployment owns what it declares, and takes away what it no longer does"
   expect(await operations.export({})).toMatchObject({ links: {}, jobs: [{ name: "own" }] });
   expect((await operations.links({})).items).toEqual([]);
 });
+
+test("a summary shows a job's files as they were written", async () => {
+  const { operations } = localService();
+  await operations.saveLink({ name: "drop", document: { url: "/data/drop/" } });
+  const daily = "s3://exports/${dateformat(yyyyMMdd)}/";
+  const documents = {
+    a: { source: { link: "/data/in.csv" }, destination: { link: daily } },
+    b: { source: { link: { url: "./in/" }, path: "b.csv" }, destination: { link: "drop" } },
+  };
+  for (const [name, document] of Object.entries(documents)) await operations.saveJob({ name, document });
+  expect((await operations.jobs({})).items).toMatchObject([
+    { source: "/data/in.csv", destination: daily },
+    { source: "./in/ b.csv", destination: "drop" },
+  ]);
+});

@@ -2,6 +2,7 @@ import pMap from "p-map";
 import type { SavedJob, Version } from "../../contracts/catalogue.ts";
 import { FerrylineError, NotFoundError, toFailure } from "../../contracts/errors.ts";
 import type { DestinationOptions, SourceOptions } from "../../job/job.ts";
+import { isFileLink } from "../../job/link.ts";
 import { invalid } from "../../job/mistakes.ts";
 import { parseLink } from "../../job/parse.ts";
 import { resolveJob } from "../../job/resolve.ts";
@@ -77,13 +78,15 @@ async function factsOf(
   };
 }
 
+type WrittenEnd = Pick<JobFile["source"], "link" | "path" | "table" | "tables" | "query">;
+
 /** As it is written, so that a macro does not show the day of the save. */
-function describeEnd(
-  { link, path }: SourceOptions | DestinationOptions,
-  written: { table?: string; tables?: string[]; query?: string; path?: string | string[] },
-): string {
-  const what = written.path ?? written.table ?? written.tables ?? (written.query && "a query") ?? path ?? [];
-  return `${link.name ?? link.url} ${[what].flat().join(", ")}`.trim().slice(0, 200);
+function describeEnd({ link }: SourceOptions | DestinationOptions, written: WrittenEnd): string {
+  const what = written.path ?? written.table ?? written.tables ?? (written.query && "a query") ?? [];
+  const address = typeof written.link === "string" ? written.link : written.link.url;
+  // The `url` of a link to files is only its store's root.
+  const where = link.name ?? (isFileLink(link) ? address : link.url);
+  return `${where} ${[what].flat().join(", ")}`.trim().slice(0, 200);
 }
 
 export async function deleteJob(host: Host, name: string, author: Author = {}): Promise<Version> {
