@@ -63,7 +63,10 @@ export async function wholeImport(operations: Operations, request: ArgumentOf<"i
 /** An export's links go with the first portion. CDM's go with each, since its jobs cannot be converted without them. */
 function* portionsOf(document: unknown): Iterable<unknown> {
   const whole = document as { jobs?: unknown; links?: unknown } | null;
-  if (!Array.isArray(whole?.jobs)) return yield document;
+  if (!Array.isArray(whole?.jobs)) {
+    yield document;
+    return;
+  }
   let portion = { ...whole, jobs: [] as unknown[] };
   let characters = 0;
   for (const job of whole.jobs) {

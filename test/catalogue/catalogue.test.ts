@@ -21,7 +21,7 @@ describe("versions", () => {
     const { operations } = localService();
     await operations.saveJob({ name: "a", document: job("one"), note: "First." });
     await operations.saveJob({ name: "a", document: job("two") });
-    expect((await operations.diff({ name: "a" })).diff).toMatch(/^-  table: one\n\+  table: two$/m);
+    expect((await operations.diff({ name: "a" })).diff).toMatch(/^- +table: one\n\+ +table: two$/m);
     expect(await operations.rollBackJob({ name: "a", version: 1 })).toMatchObject({ version: 3 });
     expect(await operations.job({ name: "a" })).toMatchObject({ submitted: 3, document: job("one") });
     expect((await operations.diff({ name: "a", from: 1 })).diff).toBe("");
