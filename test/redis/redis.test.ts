@@ -155,6 +155,21 @@ describe("prefixes", () => {
   });
 });
 
+test("a key that expires is not copied into one that stays for good, unless the job says so", async () => {
+  const [from, to] = [await redisDatabase(), await redisDatabase()];
+  const job = (reading = {}, writing = {}) => ({
+    source: { link: from.url, table: "t", redis: reading },
+    destination: { link: to.url, clear: "all", redis: { type: "string", ...writing } },
+  });
+  await from.client.set("t:session", "a", "EX", 600);
+  expect(await failureOf(job())).toContain("dropExpiries");
+  await from.client.set("t:lasting", "b");
+  expect((await withDirty(job())).dirty).toMatchObject([{ reason: expect.stringContaining("expires") }]);
+  expect(await to.keys()).toEqual(["t:lasting"]);
+  for (const allowed of [job({ dropExpiries: true }), job({}, { ttl: "1h" })])
+    expect(await succeeds(allowed)).toMatchObject({ rowsWritten: 2 });
+});
+
 describe("a server", () => {
   const errorWith = async (link: unknown) =>
     (await checkJob({ source: csvSource("id\n1\n"), destination: into(link) })).error;

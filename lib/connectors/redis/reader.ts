@@ -35,7 +35,7 @@ interface Stripes {
   bits: number;
 }
 
-type Options = KeyedReading & StringForm & { type?: RedisType };
+type Options = KeyedReading & StringForm & { type?: RedisType } & Pick<Layout, "refusesExpiring">;
 
 export class RedisReader implements KeyedReader<Scope> {
   readonly section = "source.redis";
@@ -73,7 +73,7 @@ export class RedisReader implements KeyedReader<Scope> {
   }
 
   async find(name: string): Promise<Found<Scope>> {
-    const { keySeparator, columns, key, type: stated, valueSeparator, nullText } = this.options;
+    const { keySeparator, columns, key, type: stated, valueSeparator, nullText, refusesExpiring } = this.options;
     const prefix = name + keySeparator;
     const sample = await this.sample(prefix);
     const asked = sample.keys.flatMap((each) =>
@@ -89,7 +89,7 @@ export class RedisReader implements KeyedReader<Scope> {
         "source.redis.key names value, as the string is called. Choose another name.",
       );
     }
-    const layout = { prefix, type, isOnlyType: stated !== undefined, names, valueSeparator, nullText };
+    const layout = { prefix, type, isOnlyType: stated !== undefined, names, valueSeparator, nullText, refusesExpiring };
     const expires = answers.some((answer) => typeof answer === "number" && answer >= 0);
     return {
       name,

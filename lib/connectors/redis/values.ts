@@ -12,9 +12,14 @@ export interface Layout extends StringForm {
   type: RedisType;
   /** Whether keys of another type are left out, rather than dirty. */
   isOnlyType: boolean;
+  /** Whether a key that expires is dirty. */
+  refusesExpiring?: boolean;
   /** The names of a string's values. */
   names: string[];
 }
+
+const EXPIRES =
+  "the key expires, and its copy would not. Set destination.redis.ttl, or source.redis.dropExpiries: true";
 
 export async function fetchPage(
   session: Session,
@@ -28,7 +33,15 @@ export async function fetchPage(
   let text = "";
   for (const key of keys) keyEnds.push((text += `${head}${key.length}\r\n${key}\r\n`).length - 2);
   const request = Buffer.from(text, "latin1");
-  const answer = await connection.send(keys.length, request);
+  const [lifetimes, answer] = await Promise.all([
+    layout.refusesExpiring
+      ? session.all(
+          keys.map((key) => ["PTTL", Buffer.from(key, "latin1")]),
+          connection,
+        )
+      : undefined,
+    connection.send(keys.length, request),
+  ]);
 
   // The keys come from the request. Its framing, like the answer's, is ASCII.
   const page = new Page(Buffer.concat([answer, request]));
@@ -52,6 +65,7 @@ export async function fetchPage(
     if (length < (layout.type === "hash" ? 1 : 0)) continue;
     page.addRow(start, end);
     addValues(page, replies, length);
+    if (lifetimes && (lifetimes[index] as number) >= 0) page.addFlaw(EXPIRES);
   }
   return page;
 }

@@ -1,6 +1,6 @@
 import { duration, secondsOf } from "../duration.ts";
 import { invalid } from "../mistakes.ts";
-import { anyText, choice, defaulted, noExpansion, optional, section } from "../options.ts";
+import { anyText, choice, defaulted, flag, noExpansion, optional, section } from "../options.ts";
 import {
   keyFields,
   layoutOf,
@@ -50,10 +50,16 @@ export const redisReading = ownOptions(
         names,
         "The fields of a hash to read, or the names of a string's values. The default is all fields, or `value`.",
       ),
+      dropExpiries: defaulted(
+        flag,
+        false,
+        "Lets keys that expire go into Redis with no `ttl`, where they stay for good. By default they are dirty.",
+      ),
       ...layoutOptions,
       ...stringOptions,
     }),
-  (options, key): KeyedReading & StringForm & { type?: RedisType } => ({
+  (options, key): KeyedReading & StringForm & { type?: RedisType; dropExpiries: boolean } => ({
+    dropExpiries: options.dropExpiries,
     ...layoutOf(options),
     ...stringFormOf(key, options),
     type: options.type,
