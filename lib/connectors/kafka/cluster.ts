@@ -1,16 +1,13 @@
-import { isIP } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Metadata } from "kafkajs/src/broker/index.js";
 import type { OpenLink } from "../../contracts/connector.ts";
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Link } from "../../job/job.ts";
-import { isLoopback } from "../../job/link.ts";
 import { kafkaLink } from "../../job/systems/kafka.ts";
 import { valuesOf } from "../../job/systems/system.ts";
 import { interrupted } from "../files/store-errors.ts";
-import { reachOf } from "../http/guard.ts";
-import { matcher } from "../name-matcher.ts";
 import { endpointOf } from "../remote/endpoint.ts";
+import { isAllowedPeer } from "../remote/peers.ts";
 import { BrokerConnection, DEFAULT_PORT } from "./broker.ts";
 import { BrokerError, isOfType } from "./errors.ts";
 import type { Fetched } from "./fetch-response.ts";
@@ -20,24 +17,12 @@ const PAUSES_MILLISECONDS = [50, 250, 1000, 3000];
 
 /** A cluster names its own brokers, and each is sent the link's password. */
 export function isAllowedBroker(link: Link, host: string): boolean {
-  const own = new URL(link.url).hostname;
-  const name = (host.includes(":") ? `[${host}]` : host).toLowerCase();
-  if (name === own || (isLoopback(own) && isLoopback(name))) return true;
-  const patterns = valuesOf(kafkaLink, link).brokers.map((pattern) => pattern.toLowerCase());
-  // No wildcard stands for this machine or its link-local network.
-  if (isNearby(name)) return patterns.includes(host.toLowerCase());
-  return patterns.some((pattern) => matcher(pattern)({ name: host.toLowerCase() }));
+  return isAllowedPeer(link, valuesOf(kafkaLink, link).brokers, host);
 }
 
 /** With no login there is nothing to give away, so a link that lists no brokers goes where an HTTP redirect could. */
 export function followsAnyBroker(link: OpenLink): boolean {
   return !endpointOf(link, DEFAULT_PORT).user && valuesOf(kafkaLink, link).brokers.length === 0;
-}
-
-function isNearby(name: string): boolean {
-  // As a URL's host, any spelling of an address becomes the usual one.
-  const address = URL.parse(`http://${name}`)?.hostname.replace(/^\[|\]$|\.$/g, "") ?? "localhost";
-  return isIP(address) ? /loopback|link-local/.test(reachOf(address)) : /(^|\.)localhost$/.test(address);
 }
 
 /** Sends each request to the broker that leads its partition. It joins no group, and commits nothing. */

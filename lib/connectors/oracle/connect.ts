@@ -3,6 +3,7 @@ import type { OpenLink } from "../../contracts/connector.ts";
 import { FerrylineError } from "../../contracts/errors.ts";
 import { CONNECT_TIMEOUT_MILLISECONDS, connectError, endpointOf } from "../sql/endpoint.ts";
 import { classify } from "./errors.ts";
+import { confinedTo } from "./redirects.ts";
 import { syntax } from "./syntax.ts";
 import { wireOver, type OracleWire } from "./wire.ts";
 
@@ -31,15 +32,17 @@ export async function connect(link: OpenLink, timeZone: string): Promise<OracleW
   const address = `(ADDRESS=(PROTOCOL=${tls ? "TCPS" : "TCP"})(HOST=${host})(PORT=${port}))`;
   let client: oracledb.Connection | undefined;
   try {
-    client = await oracledb.getConnection({
-      user,
-      password,
-      connectString: `(DESCRIPTION=${address}(CONNECT_DATA=(SERVICE_NAME=${database})))`,
-      connectTimeout: CONNECT_TIMEOUT_MILLISECONDS / 1000,
-      transportConnectTimeout: CONNECT_TIMEOUT_MILLISECONDS / 1000,
-      sslServerDNMatch: true,
-      expireTime: 1,
-    });
+    client = await confinedTo(link, () =>
+      oracledb.getConnection({
+        user,
+        password,
+        connectString: `(DESCRIPTION=${address}(CONNECT_DATA=(SERVICE_NAME=${database})))`,
+        connectTimeout: CONNECT_TIMEOUT_MILLISECONDS / 1000,
+        transportConnectTimeout: CONNECT_TIMEOUT_MILLISECONDS / 1000,
+        sslServerDNMatch: true,
+        expireTime: 1,
+      }),
+    );
     const wire = wireOver(client, link.url);
     await wire.execute(pinned(timeZone));
     const [schema, name, instance, container, server, characterSet] = (await wire.query(FACTS))[0]!;
@@ -53,6 +56,7 @@ export async function connect(link: OpenLink, timeZone: string): Promise<OracleW
     };
   } catch (error) {
     client?.close().catch(() => undefined);
+    if (error instanceof FerrylineError && !client) throw refuse(error.message);
     const failure = classify(link.url, error);
     if (/NJS-50[678]/.test(failure.message)) throw refuse(`${(error as Error).message.replace(/\s+/g, " ")}. ${TRUST}`);
     throw connectError(link, failure);

@@ -13,7 +13,7 @@ const STATES: [string, number[]][] = [
 const DENIED = [1031, 1950];
 const LOCKED = [54, 4021, 30006];
 /** Deadlock, too many sessions, a cancelled call, and a server that is starting or stopping. */
-const TRANSIENT = [...LOCKED, 18, 20, 60, 1013, 1033, 1034, 4020, 12516, 12519, 12520];
+const TRANSIENT = [...LOCKED, 18, 20, 60, 1013, 1033, 1034, 4020, 12516, 12518, 12519, 12520, 12528];
 /** The undo that the moment needs is gone, or the table was altered or truncated since. */
 const MOMENT_LOST = [1466, 1555, 8176, 8180, 8181];
 const DRIVER_KINDS: Record<string, ErrorKind> = {
@@ -27,7 +27,10 @@ const DRIVER_KINDS: Record<string, ErrorKind> = {
 };
 
 export function numberOf(error: unknown): number | undefined {
-  return ((error instanceof SqlError ? error.cause : error) as { errorNum?: number } | undefined)?.errorNum;
+  const cause = (error instanceof SqlError ? error.cause : error) as (Error & { errorNum?: number }) | undefined;
+  // The driver gives a listener's number only in its words.
+  const [, ofListener] = /^NJS-511:.*\sCause: ORA-(\d+)/s.exec(cause?.message ?? "") ?? [];
+  return ofListener ? Number(ofListener) : cause?.errorNum;
 }
 
 export function classify(url: string, error: unknown, sql = ""): Error {

@@ -1,6 +1,18 @@
 import * as z from "zod/mini";
-import { optional, plainText, section } from "../options.ts";
+import { defaulted, mustBe, optional, plainText, section } from "../options.ts";
 import { ownOptions, type System } from "./system.ts";
+
+export const oracleLink = ownOptions(
+  () =>
+    section({
+      nodes: defaulted(
+        z.array(plainText, mustBe('a list of hosts or wildcards, such as ["10.0.1.*"]')),
+        [],
+        "The hosts, besides the link's, to which its listener may redirect, as a RAC cluster's does.",
+      ),
+    }),
+  (options) => options,
+);
 
 export const oracleSource = ownOptions(
   () =>
@@ -20,6 +32,7 @@ export const oracle: System = {
   schemes: ["oracle"],
   database: "required",
   untried: true,
+  link: { takes: [], own: oracleLink },
   source: { takes: "all for databases", own: oracleSource },
   destination: {
     takes: "all for databases",
