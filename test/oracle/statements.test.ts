@@ -5,7 +5,8 @@ import { classify } from "../../lib/connectors/oracle/errors.ts";
 import { OracleReader } from "../../lib/connectors/oracle/reader.ts";
 import { columnOf } from "../../lib/connectors/oracle/types.ts";
 import { OracleWriter } from "../../lib/connectors/oracle/writer.ts";
-import { batchOf } from "../../lib/rows/batch.ts";
+import { batchOf, rowValues } from "../../lib/rows/batch.ts";
+import { collect } from "../files/harness.ts";
 import { refusalOf } from "../job/resolving.ts";
 import {
   EVERY_TYPE,
@@ -168,6 +169,36 @@ describe("a read", () => {
       throw classify(url, Object.assign(new Error("ORA-00904: : invalid identifier"), { errorNum: 904 }));
     };
     expect(await new OracleReader(open([[/GET_SYSTEM/, refuse]]).wire).snapshots.take()).toBeUndefined();
+  });
+
+  test("without one, is a read-only transaction, which waits for a table that is too new", async () => {
+    const failures = [Object.assign(new Error("ORA-01466: table definition has changed"), { errorNum: 1466 })];
+    const answer = () => {
+      if (failures.length > 0) throw classify(url, failures.pop());
+      return [["1"]];
+    };
+    const { read, statements } = open([[/^SELECT "N" FROM/, answer]]);
+    expect((await read({ query: "SELECT 1 AS n FROM dual" })).rows).toEqual([["1"]]);
+    const attempt = ["COMMIT", "SET TRANSACTION READ ONLY", expect.stringMatching(/^SELECT "N"/)];
+    expect(statements.slice(-7)).toEqual([...attempt, ...attempt, "COMMIT"]);
+  });
+
+  test.each([
+    ["AL32UTF8", "VARCHAR2(9 BYTE)", "a\ufffd\ud800", false],
+    ["AL32UTF8", "JSON", '"\ufffd"\ud800', false],
+    ["AL32UTF8", "VARCHAR2(9 BYTE)", "a\ufffd", true],
+    ["US7ASCII", "VARCHAR2(9 BYTE)", "a\ufffd", false],
+    ["US7ASCII", "NVARCHAR2(9)", "a\ufffd", true],
+  ])("in %s, takes the %s %j only if nothing was replaced", async (characterSet, type, text, isTaken) => {
+    const reader = new OracleReader({ ...open([[/FROM t$/, [[text]]]]).wire, characterSet });
+    const selection = { columns: [columnOf("V", type, true)], expressions: ["V"], from: "t", conditions: [] };
+    const reading = collect(reader.select(selection));
+    if (isTaken) expect(rowValues((await reading)[0], 0)).toEqual([text]);
+    else await expect(reading).rejects.toThrow(/column V of t holds text that is not valid/);
+  });
+
+  test("is not split at text that is not valid", () => {
+    expect(() => dialect.syntax.literal({ kind: "text" }, "a\ufffd\ud800")).toThrow(/is split holds text/);
   });
 
   test("takes each row of overlapping partitions once, and names one that is not there", async () => {

@@ -72,6 +72,19 @@ test.each([
   expect(values.map(back)).toEqual(values);
 });
 
+test.each([
+  ["61 efbfbd f09f9a9a", "a\ufffd🚚"],
+  ["61 e9 62", "a\ufffdb\ud800"],
+  ["61 e4b8", "a\ufffd\ud800"],
+])("the bytes %s are marked if they are not UTF-8", (hex, text) => {
+  const read = throughDriver(
+    oracledb.DB_TYPE_VARCHAR,
+    (buffer) => buffer.writeBytesWithLength(Buffer.from(hex.replaceAll(" ", ""), "hex")),
+    (buffer) => buffer.readStr(oracledb.DB_TYPE_VARCHAR._csfrm),
+  );
+  expect(read).toBe(text);
+});
+
 test("an interval is a duration", () => {
   const interval = new oracledb.IntervalDS({ days: -4, hours: -4, minutes: 0, seconds: -1, fseconds: -500_000_001 });
   const text = throughDriver(

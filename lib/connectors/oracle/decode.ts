@@ -1,8 +1,11 @@
+import { isUtf8 } from "node:buffer";
 import oracledb from "oracledb";
+import buffers from "oracledb/lib/impl/datahandlers/buffer.js";
 import type { Column } from "../../contracts/schema.ts";
 import { clockText } from "../../rows/calendar.ts";
 import { shortestText } from "../../rows/floats.ts";
 import { withoutTrailing } from "../../rows/rule.ts";
+import { NOT_UNICODE } from "../sql/plain/value-reader.ts";
 import { columnOf } from "./types.ts";
 
 export type Field = Pick<
@@ -11,6 +14,19 @@ export type Field = Pick<
 >;
 
 const FLOATING_SCALE = -127;
+/** The other form is that of national text, in UTF-16, whose mistakes the driver keeps. */
+const IN_UTF8 = 1;
+
+// The driver's own puts U+FFFD in place of what it cannot read, and says nothing.
+const { prototype } = buffers.BaseBuffer;
+const { readStr } = prototype;
+prototype.readStr = function (form) {
+  if (form !== IN_UTF8) return readStr.call(this, form);
+  const bytes = this.readBytesWithLength();
+  if (!bytes) return null;
+  const text = bytes.toString();
+  return text.includes("\ufffd") && !isUtf8(bytes) ? text + NOT_UNICODE : text;
+};
 
 /** Numbers come as their own digits, and LOBs with their rows, which saves round trips for each value. */
 export function fetchTypeOf({ dbType }: Field): { type: oracledb.DbType } | undefined {

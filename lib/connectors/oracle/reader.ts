@@ -1,15 +1,17 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { FerrylineError } from "../../contracts/errors.ts";
+import type { Batch } from "../../contracts/rows.ts";
 import type { Column, LogicalType, Table } from "../../contracts/schema.ts";
 import type { Hold } from "../../contracts/source.ts";
 import type { Job } from "../../job/job.ts";
 import { oracleSource } from "../../job/systems/oracle.ts";
 import { valuesOf } from "../../job/systems/system.ts";
-import type { Reader, Relation, TableName } from "../sql/dialect.ts";
+import type { Reader, Relation, Selection, TableName } from "../sql/dialect.ts";
 import { conditionOf } from "../sql/errors.ts";
 import type { CursorSql } from "../sql/increments.ts";
 import { refuseUnguardedCursor } from "../sql/plain/cursors.ts";
 import type { WantedName } from "../sql/plain/session.ts";
-import { decimalText, ValueReader, type Fetch } from "../sql/plain/value-reader.ts";
+import { decimalText, NOT_UNICODE, ValueReader, type Fetch } from "../sql/plain/value-reader.ts";
 import { readRelations } from "./catalogue.ts";
 import { timeText } from "./decode.ts";
 import { numberOf } from "./errors.ts";
@@ -19,6 +21,12 @@ import { baseOf, FAMILY, isLob } from "./types.ts";
 import type { OracleWire } from "./wire.ts";
 
 const UNKNOWN_NAME = 904;
+/** A table's age is known only to a few seconds, and a transaction cannot read one that may be younger than itself. */
+const TOO_NEW = 1466;
+const MOST_WAITS = 10;
+const WAIT_MILLISECONDS = 1000;
+/** These can hold U+FFFD. From any other, it is what the server made of bytes that it could not convert. */
+const UNICODE = ["AL32UTF8", "UTF8", "UTFE", "ZHS32GB18030"];
 const ORDERED: LogicalType["kind"][] = ["integer", "decimal", "timestamp", "instant"];
 
 /** The server keeps it for as long as its undo lasts, whatever is asked of it. */
@@ -101,18 +109,36 @@ export class OracleReader extends ValueReader<OracleWire> implements Reader {
     return type.kind === "binary" ? type.maxBytes !== undefined : ORDERED.includes(type.kind);
   }
 
-  /**
-   * Unlike AS OF, this holds for views and queries too, and takes no grant on each table. With no hold, each statement
-   * sees a moment of its own: a read-only transaction cannot read a table that was made a few seconds ago.
-   */
+  /** Unlike AS OF, the package holds for views and queries too, and takes no grant on each table. It allows no writes. */
   async begin(hold: Hold | undefined): Promise<void> {
     this.#isInThePast = hold !== undefined;
-    if (hold)
-      await this.execute(`BEGIN DBMS_FLASHBACK.ENABLE_AT_SYSTEM_CHANGE_NUMBER(${BigInt((hold as Moment).scn)}); END;`);
+    // Neither can begin within a transaction, which a query over a database link leaves open.
+    await this.execute(idioms.commit);
+    await this.execute(
+      hold
+        ? `BEGIN DBMS_FLASHBACK.ENABLE_AT_SYSTEM_CHANGE_NUMBER(${BigInt((hold as Moment).scn)}); END;`
+        : "SET TRANSACTION READ ONLY",
+    );
   }
 
   async end(): Promise<void> {
-    if (this.#isInThePast) await this.execute("BEGIN DBMS_FLASHBACK.DISABLE; END;");
+    await this.execute(this.#isInThePast ? "BEGIN DBMS_FLASHBACK.DISABLE; END;" : idioms.commit);
+  }
+
+  override async *select(selection: Selection): AsyncIterable<Batch> {
+    for (let waits = 0, hasRows = false; ; waits++) {
+      try {
+        for await (const batch of super.select(selection)) {
+          hasRows = true;
+          yield batch;
+        }
+        return;
+      } catch (error) {
+        if (numberOf(error) !== TOO_NEW || this.#isInThePast || hasRows || waits === MOST_WAITS) throw error;
+      }
+      await sleep(WAIT_MILLISECONDS);
+      await this.begin(undefined);
+    }
   }
 
   protected fetch(column: Column, expression: string): Fetch {
@@ -122,7 +148,10 @@ export class OracleReader extends ValueReader<OracleWire> implements Reader {
     if (kind === "timestamp" || kind === "instant") return { sql, tidy: (text) => timeText(text, kind === "instant") };
     if (kind === "json") return { sql: `JSON_SERIALIZE(${expression} RETURNING CLOB)` };
     if (baseOf(column) === "XMLTYPE") return { sql: `XMLTYPE.GETCLOBVAL(${expression})` };
-    return { sql, hollow: isLob(column) ? (kind === "binary" ? "\\x" : "") : undefined };
+    const hollow = isLob(column) ? (kind === "binary" ? "\\x" : "") : undefined;
+    if (kind !== "text" || baseOf(column).startsWith("N") || UNICODE.includes(this.wire.characterSet))
+      return { sql, hollow };
+    return { sql, hollow, tidy: (text) => (text.includes("\ufffd") ? text + NOT_UNICODE : text) };
   }
 
   /** Undefined for a user who may not run the package. */

@@ -2,6 +2,7 @@ import { FerrylineError } from "../../contracts/errors.ts";
 import type { LogicalType } from "../../contracts/schema.ts";
 import type { Syntax } from "../sql/dialect.ts";
 import { compareInTurn, isNotTrueByCase, USUAL_IDIOMS, whereClause, type Idioms } from "../sql/idioms.ts";
+import { validBound } from "../sql/plain/value-reader.ts";
 import { FLAT_COMMENT, quotedBy, STANDARD_STRING, standardText as text } from "../sql/quoting.ts";
 
 /** As in q'[it's]' and q'!it's!'. */
@@ -53,7 +54,9 @@ export const syntax: Syntax = {
   literal(type, value) {
     if (type.kind === "integer" || type.kind === "decimal") return value;
     if (type.kind === "binary") return `HEXTORAW('${value.slice(2)}')`;
-    return type.kind === "timestamp" || type.kind === "instant" ? timeFrom(type, text(value.trim())) : text(value);
+    return type.kind === "timestamp" || type.kind === "instant"
+      ? timeFrom(type, text(value.trim()))
+      : text(validBound(value));
   },
   isNull: (expression) => `${expression} IS NULL`,
   compare: compareInTurn,

@@ -72,7 +72,7 @@ export function wireOver(client: oracledb.Connection, url: string): Omit<OracleW
     describe: (sql) => call(sql, async () => (await run(sql, {})).metaData!.map(columnOfField)),
     execute: (sql) =>
       call(sql, async () => {
-        if (sql === idioms.begin) inTransaction = true;
+        if (sql.startsWith("SET TRANSACTION ")) inTransaction = true;
         const { rowsAffected = 0 } = await run(sql, { autoCommit: !inTransaction && !BLOCK.test(sql) });
         if (sql === idioms.commit || sql === idioms.rollback) inTransaction = false;
         return rowsAffected;

@@ -9,6 +9,8 @@ import { PlainReader } from "./reader.ts";
 import type { ValueWire } from "./session.ts";
 
 const HALF_A_CHARACTER = /\p{Surrogate}/u;
+/** A driver's text ends in this where its bytes were not valid. A reader then refuses it, and names its column. */
+export const NOT_UNICODE = "\ud800";
 
 /** How one column's values leave the server. */
 export interface Fetch {
@@ -64,14 +66,23 @@ export abstract class ValueReader<Own extends ValueWire> extends PlainReader<Own
 }
 
 function tidyColumn(rows: TextRow[], index: number, fetch: Fetch, { name, type }: Column, from: string): void {
-  if (!fetch.tidy && type.kind !== "text") return;
+  const isText = type.kind === "text" || type.kind === "json";
+  if (!fetch.tidy && !isText) return;
   for (const row of rows) {
     const text = row[index];
     if (typeof text !== "string") continue;
-    if (fetch.tidy) row[index] = fetch.tidy(text);
-    else if (HALF_A_CHARACTER.test(text)) {
-      const problem = `The column ${name} of ${from} holds text that is not valid Unicode, and so has no form in UTF-8.`;
-      throw new FerrylineError("data", `${problem} Correct the row, or cast the column to bytes in source.query.`);
-    }
+    const tidied = (row[index] = fetch.tidy?.(text) ?? text);
+    if (isText && HALF_A_CHARACTER.test(tidied)) throw notUnicode(`The column ${name} of ${from}`);
   }
+}
+
+/** For a bound of a split, which the server would get as some other text. */
+export function validBound(text: string): string {
+  if (HALF_A_CHARACTER.test(text)) throw notUnicode("The column by which the source is split");
+  return text;
+}
+
+function notUnicode(column: string): FerrylineError {
+  const problem = `${column} holds text that is not valid Unicode, and so has no form in UTF-8.`;
+  return new FerrylineError("data", `${problem} Correct the row, or cast the column to bytes in source.query.`);
 }
