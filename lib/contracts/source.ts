@@ -79,8 +79,10 @@ export interface Source {
   describe(): Promise<Table[]>;
   /** What these tables have besides their columns. */
   structure?(tables: Table[]): Promise<Structure | undefined>;
-  /** Every table of the link, as a job would name it. Only for a source that can tell faster than by `describe`. */
+  /** Every table of the link, as a job would name it. The source of every system has it; one of files does not. */
   tableNames?(): Promise<string[]>;
+  /** Logs in, and no more. For a source whose `tableNames` may take long. */
+  reach?(): Promise<unknown>;
   /** The names of the databases that the link's user may read on its host. */
   databases?(): Promise<string[]>;
 

@@ -53,6 +53,10 @@ export class HBaseReader implements KeyedReader<Scope> {
     this.#regions = new Regions(cluster);
   }
 
+  reach(): Promise<unknown> {
+    return this.admin.names();
+  }
+
   async names(): Promise<{ names: string[]; notes: string[] }> {
     return { names: await this.admin.names(), notes: [] };
   }

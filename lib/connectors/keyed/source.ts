@@ -53,6 +53,10 @@ export class KeyedReading implements Reading {
   }
 }
 
+function usersNames(names: string[]): string[] {
+  return names.filter((name) => !name.startsWith(OWN_PREFIX)).sort();
+}
+
 export class KeyedSource extends KeyedReading implements Source {
   readonly #job: Job;
 
@@ -70,6 +74,14 @@ export class KeyedSource extends KeyedReading implements Source {
     return described;
   }
 
+  reach(): Promise<unknown> {
+    return this.reader.reach();
+  }
+
+  async tableNames(): Promise<string[]> {
+    return usersNames((await this.reader.names()).names);
+  }
+
   explainCut(table: KeyedTable): string {
     return this.reader.explainCut(table.detail.scope);
   }
@@ -77,7 +89,7 @@ export class KeyedSource extends KeyedReading implements Source {
   async #matching(patterns: string[]): Promise<{ names: string[]; notes: string[] }> {
     const { inclusions, isExcluded } = partsOf(patterns);
     const all = inclusions.some(isPattern) ? await this.reader.names() : { names: [], notes: [] };
-    const candidates = all.names.filter((name) => !name.startsWith(OWN_PREFIX)).sort();
+    const candidates = usersNames(all.names);
     const chosen = inclusions.flatMap((pattern) => {
       const found = isPattern(pattern) ? candidates.filter((name) => matcher(pattern)({ name })) : [pattern];
       if (found.length > 0) return found;

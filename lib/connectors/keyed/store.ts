@@ -25,6 +25,8 @@ export interface KeyedReader<Scope = unknown> {
   readonly options: KeyedReading;
   /** What messages call the options, such as `source.redis`. */
   readonly section: string;
+  /** Throws unless the user can log in. */
+  reach(): Promise<unknown>;
   names(): Promise<{ names: string[]; notes: string[] }>;
   /** With `hidesKeys`, no split or position may hold a key. */
   find(name: string, hidesKeys: boolean): Promise<Found<Scope>>;

@@ -47,6 +47,10 @@ export class RedisReader implements KeyedReader<Scope> {
     this.options = options;
   }
 
+  reach(): Promise<unknown> {
+    return this.#session.call("DBSIZE");
+  }
+
   async names(): Promise<{ names: string[]; notes: string[] }> {
     const separator = Buffer.from(this.options.keySeparator).toString("latin1");
     const counts = new Map<string, number>();

@@ -98,5 +98,5 @@ async function reachFiles({ engine }: Host, { link, base }: ResolvedLink): Promi
 }
 
 async function reachSystem(host: Host, link: LinkOptions): Promise<void> {
-  await (await import("../inspect/browse.ts")).linkTables(host, { document: link, limit: 1 });
+  await (await import("../inspect/browse.ts")).reachSystem(host, link);
 }

@@ -1,7 +1,6 @@
 import { isFolder } from "../../connectors/files/folders.ts";
 import { comparePaths } from "../../connectors/files/paths.ts";
 import type { Page } from "../../contracts/catalogue.ts";
-import { NoRecordsError } from "../../contracts/errors.ts";
 import type { FolderItem } from "../../contracts/inspection.ts";
 import type { Source } from "../../contracts/source.ts";
 import { literal } from "../../job/literal.ts";
@@ -23,25 +22,22 @@ async function linkOf({ engine }: Host, { name, document, baseFolder }: BrowseRe
   return (await storableLink(written, baseFolder))[0];
 }
 
+async function withSystem<T>(host: Host, link: LinkOptions, work: (source: Source) => Promise<T>): Promise<T> {
+  const stage = systemOf(link)?.source?.stagesIn && NOWHERE;
+  return withSource(host, await readingJob(host, { source: { link, tables: ["*"], stage } }), work);
+}
+
+export async function reachSystem(host: Host, link: LinkOptions): Promise<void> {
+  await withSystem(host, link, (source) => source.reach?.() ?? source.tableNames!());
+}
+
 export async function linkTables(
   host: Host,
   { search = "", ...request }: BrowseRequest & { search?: string },
 ): Promise<Page<string>> {
-  const link = await linkOf(host, request);
-  const stage = systemOf(link)?.source?.stagesIn && NOWHERE;
-  const job = await readingJob(host, { source: { link, tables: ["*"], stage } });
-  const names = await withSource(host, job, (source) => source.tableNames?.() ?? describedNames(source));
+  const names = await withSystem(host, await linkOf(host, request), (source) => source.tableNames!());
   const found = names.filter((name) => name.toLowerCase().includes(search.toLowerCase()));
   return pageOf(found.sort(), String, request);
-}
-
-async function describedNames(source: Source): Promise<string[]> {
-  try {
-    return (await source.describe()).map(({ name }) => name);
-  } catch (error) {
-    if (error instanceof NoRecordsError) return [];
-    throw error;
-  }
 }
 
 /** Ends a listing from inside its callback. */
