@@ -70,6 +70,8 @@ describe.each(SERVERS)("a variable in %s", (engine) => {
     }
     expect(() => render("@", "a\0", isPostgres)).toThrow(/NUL/);
     expect(() => render("1; SELECT @", "x", isPostgres)).toThrow(/more than one statement/);
+    expect(() => render("a = @) OR (b = 1", "x", isPostgres)).toThrow(/closes a bracket/);
+    expect(render("(')' /* ) */ = @)", ")", isPostgres)).toContain("/* ) */");
   });
 
   test("selects and clears only the rows that hold it", async () => {

@@ -42,9 +42,12 @@ export function renderSql(template: SqlTemplate, syntax: TemplateSyntax, key: st
     });
 
   let rendered = "";
-  for (let at = 0; at < sql.length;) {
+  for (let at = 0, depth = 0; at < sql.length;) {
     const token = syntax.quotedAt(sql, at);
     if (token && CODE_IN_COMMENT.test(token) && values.length > 0) misplaced();
+    if (!token) depth += Number(sql[at] === "(") - Number(sql[at] === ")");
+    // It would leave the brackets that it is put in: to undo a split's range, or in SQL Server to begin a statement.
+    if (depth < 0) refuse("closes a bracket that it did not open.");
     if (token) rendered += fillQuoted(token);
     // A space after two minus signs would begin a comment.
     else if (sql[at] === SLOT) rendered += `${sql[at - 1] === "-" ? "" : " "}${syntax.text(values.shift()!)} `;
