@@ -149,6 +149,12 @@ test("every statement of reading is sound in sqlglot's general dialect, since it
   await expectSound("", all, [], / % |[^_]CURRENT_TIMESTAMP/);
 });
 
+test("a split is read in a read-only transaction", async () => {
+  const all = [];
+  await reading([], all)({ query: "SELECT total AS n FROM orders" });
+  expect(all[all.findIndex((sql) => sql.startsWith("SELECT TO_NVARCHAR")) - 1]).toBe("SET TRANSACTION READ ONLY");
+});
+
 test("a read gives plain decimals, and tells an empty date from NULL", async () => {
   const given = [["1", "a", "-.5", "1E+3", null, null, null, "1"]];
   const { rows } = await reading([[/^SELECT "ID", "NOTE"/, once(given)]])({ table: "orders" });

@@ -7,11 +7,10 @@ import { BATCH_BYTES } from "../../rows/batch.ts";
 import { shortestText } from "../../rows/floats.ts";
 import { withoutTrailing } from "../../rows/rule.ts";
 import type { TextRow } from "../sql/dialect.ts";
+import { NOT_UNICODE } from "../sql/plain/value-reader.ts";
 import { typeNameOf } from "./types.ts";
 
 const ROWS_AT_ONCE = 1024;
-/** A reader refuses text that has this, and names its column. */
-const NOT_UNICODE = "\ud800";
 
 function lenientText(bytes: Buffer): string {
   return iconv.decode(bytes, "cesu8", { stripBOM: false });

@@ -68,8 +68,9 @@ export class HanaReader extends ValueReader<HanaWire> implements Reader {
     return ORDERED.includes(type.kind) || /^(N?VARCHAR|VARBINARY)\(/.test(native?.declaration ?? "");
   }
 
-  begin(): Promise<void> {
-    return this.#isolate("REPEATABLE READ");
+  async begin(): Promise<void> {
+    await this.#isolate("REPEATABLE READ");
+    await this.execute("SET TRANSACTION READ ONLY");
   }
 
   end(): Promise<void> {

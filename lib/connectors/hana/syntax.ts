@@ -1,5 +1,6 @@
 import type { Syntax } from "../sql/dialect.ts";
 import { compareInTurn, isNotTrueByCase, USUAL_IDIOMS, type Idioms } from "../sql/idioms.ts";
+import { validBound } from "../sql/plain/value-reader.ts";
 import { FLAT_COMMENT, quotedBy, STANDARD_NAME, STANDARD_STRING, standardText as text } from "../sql/quoting.ts";
 
 const TYPED_LITERALS: Record<string, string> = { date: "DATE", time: "TIME", timestamp: "TIMESTAMP" };
@@ -20,7 +21,7 @@ export const syntax: Syntax = {
   literal({ kind }, value) {
     if (kind === "integer" || kind === "decimal") return value;
     if (kind === "binary") return `X'${value.slice(2)}'`;
-    return kind in TYPED_LITERALS ? `${TYPED_LITERALS[kind]} ${text(value)}` : `N${text(value)}`;
+    return kind in TYPED_LITERALS ? `${TYPED_LITERALS[kind]} ${text(value)}` : `N${text(validBound(value))}`;
   },
   isNull: (expression) => `${expression} IS NULL`,
   compare: compareInTurn,
