@@ -123,7 +123,7 @@ test.each([
 test("text that a code page has is sent as Unicode, under an escaped name", async () => {
   expect((await cellsOf("varchar(3)", ["€žé"], "1252")).map(cellText)).toEqual(["€žé"]);
   const { load } = await sent("varchar(5000)", [""], "1252");
-  expect(load.getBulkInsertSql()).toBe("INSERT BULK [t] ([a]]b] nvarchar(max)) WITH (KEEP_NULLS)");
+  expect(load.getBulkInsertSql()).toBe("INSERT BULK [t] ([a]]b] nvarchar(max)) WITH (KEEP_NULLS,TABLOCK)");
 });
 
 test.each([

@@ -29,7 +29,8 @@ export function newBulkLoad(
   columns: BulkColumn[],
   done: (error: Error | null | undefined, count?: number) => void,
 ): BulkLoad {
-  const load = client.newBulkLoad(table, { keepNulls: true }, done);
+  // Loads into a heap share this lock. Row locks would escalate to one that shuts the other slices out.
+  const load = client.newBulkLoad(table, { keepNulls: true, lockTable: true }, done);
   for (const { name, type, options } of columns) load.addColumn(name, type, options);
   // The driver's own statement does not escape names.
   const list = load.columns.map((column) => `${syntax.name(column.name)} ${column.type.declaration(column)}`);
