@@ -106,6 +106,11 @@ test("a redirect is not followed", async () => {
   await expect(connecting).rejects.toThrow(`redirects to ${host}:${port}`);
 });
 
+test("a database that is not yet available is tried again later", async () => {
+  const { connecting } = await replaying([NO_ENCRYPTION, [...refusal(40613, "Not available."), ...done()]]);
+  await expect(connecting).rejects.toMatchObject({ kind: "transient", message: expect.stringMatching(/available.$/) });
+});
+
 test("a wrong password and a closed port each say what to check", async () => {
   const { connecting } = await replaying([NO_ENCRYPTION, [...refusal(18456, "Login failed."), ...done()]]);
   await expect(connecting).rejects.toThrow(/Login failed. Check the user and password/);

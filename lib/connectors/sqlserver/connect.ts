@@ -23,6 +23,15 @@ class Client extends tedious.Connection {
     this.on("error", () => undefined);
   }
 
+  /** The driver leaves the server's number out of a refusal, so a database that is waking would seem a wrong password. */
+  logIn(): Promise<void> {
+    let number: number | undefined;
+    this.once("errorMessage", (message) => (number = message.number));
+    return new Promise((resolve, reject) =>
+      this.connect((error) => (error ? reject(Object.assign(error, { number })) : resolve())),
+    );
+  }
+
   /** The driver would send the password in the clear to a server that declines to encrypt. */
   override sendLogin7Packet(): void {
     if (this.config.options.encrypt && !this.#isSecure) throw new Error("The server does not offer TLS");
@@ -57,7 +66,7 @@ export async function connect(link: OpenLink, settings: string[] = []): Promise<
     },
   });
   try {
-    await new Promise<void>((resolve, reject) => client.connect((error) => (error ? reject(error) : resolve())));
+    await client.logIn();
     const wire = wireOver(client, link.url);
     const [facts] = await wire.query([PINNED, ...settings, FACTS].join("; "));
     const [schema, server, name, created, snapshots, statementSnapshots] = facts!;

@@ -25,7 +25,7 @@ export function classify(url: string, error: unknown): Error {
   const attempts = cause instanceof AggregateError ? (cause.errors as Error[]) : [];
   const code = errorCode(all[0]) ?? "";
   const reason = (attempts.length > 0 ? attempts : all).map(({ message }) => message).join(" ");
-  const general = code === "ELOGIN" ? "28000" : number ? "HY000" : undefined;
+  const general = code === "ELOGIN" && !TRANSIENT.includes(number) ? "28000" : number ? "HY000" : undefined;
   const state = STATES.find(([, numbers]) => numbers.includes(number))?.[0] ?? general;
   const conditions: [Condition, boolean][] = [
     ["locked", number === LOCK_TIMEOUT],
