@@ -150,6 +150,14 @@ test("every statement of reading and of each load mode is T-SQL", async () => {
   await expectSound("tsql", statements, unknown, /\bLIMIT\b|SAVEPOINT|CURRENT_TIMESTAMP|TIME ZONE/);
 });
 
+test("a read refuses masked values, and SQL that would begin another statement", async () => {
+  const masked = [["0", "7", "dbo", "orders", "900", "9", "false", "0", "note"]];
+  await expect(open([[/is_masked/, masked]]).read({ table: "orders" })).rejects.toThrow(/note, whose .* Grant UNMASK/);
+  const { read, statements } = open();
+  await expect(read({ table: "orders", where: "1 = 1) DELETE FROM orders WHERE (1 = 1" })).rejects.toThrow(/bracket/);
+  expect(statements.filter((sql) => sql.includes("DELETE"))).toEqual([]);
+});
+
 describe("a load", () => {
   const row = ["5", "é", "1.5", "\\x00", null];
 

@@ -44,6 +44,7 @@ export async function describeSource(reader: Reader, dialect: ReadingDialect, jo
   }
 
   const describeRelation = async (relation: Relation): Promise<SqlTable> => {
+    if (relation.unreadable) throw new FerrylineError("refused", `${relation.name} ${relation.unreadable}`);
     const from = (await reader.partOf?.(relation, job)) ?? rowsOf(dialect.syntax, relation);
     return describeTable(reader, dialect, tableJob(job, relation), { ...relation, from, relation });
   };

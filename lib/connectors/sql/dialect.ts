@@ -47,6 +47,8 @@ export interface Relation extends TableName {
   pages?: { count: number; preferred: boolean };
   /** Why a load into it could not be all or nothing. */
   unwritable?: string;
+  /** Why reading it would not give its values. */
+  unreadable?: string;
   /** Set where other tables inherit from it, other than as partitions. `ownKey` holds for its rows without theirs. */
   heirs?: { tables: TableName[]; ownKey: string[] };
 }

@@ -13,6 +13,9 @@ const UNIQUE_COLUMNS = `sys.indexes i
   JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id AND k.key_ordinal > 0
   JOIN sys.columns c ON c.object_id = k.object_id AND c.column_id = k.column_id`;
 const IS_UNIQUE = "i.is_unique = 1 AND i.is_disabled = 0 AND i.is_hypothetical = 0";
+/** For this user. Before 2022, UNMASK is granted only on a database, and asking about a column gives NULL. */
+const IS_MASKED = `m.is_masked = 1 AND HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'UNMASK') = 0
+  AND coalesce(HAS_PERMS_BY_NAME(QUOTENAME(SCHEMA_NAME(o.schema_id)) + '.' + QUOTENAME(o.name), 'OBJECT', 'UNMASK', QUOTENAME(m.name), 'COLUMN'), 0) = 0`;
 
 export function objectId({ schema, name }: WantedName): string {
   return `OBJECT_ID(${syntax.text(schema === undefined ? syntax.name(name) : qualified(syntax, { schema, name }))})`;
@@ -27,7 +30,8 @@ export async function readRelations(wire: Wire, names: WantedName[]): Promise<(R
        (SELECT sum(a.used_pages) FROM sys.partitions p JOIN sys.allocation_units a ON a.container_id = p.partition_id
         WHERE p.object_id = o.object_id AND p.index_id < 2),
        t.is_memory_optimized,
-       (SELECT count(*) FROM sys.triggers g WHERE g.parent_id = o.object_id AND g.is_instead_of_trigger = 1 AND g.is_disabled = 0)
+       (SELECT count(*) FROM sys.triggers g WHERE g.parent_id = o.object_id AND g.is_instead_of_trigger = 1 AND g.is_disabled = 0),
+       (SELECT min(m.name) FROM sys.columns m WHERE m.object_id = o.object_id AND ${IS_MASKED})
      FROM (VALUES ${wanted.join(", ")}) AS w (place, id)
      JOIN sys.objects o ON o.object_id = w.id AND o.type IN ('U', 'V') LEFT JOIN sys.tables t ON t.object_id = o.object_id`,
   );
@@ -47,7 +51,7 @@ export async function readRelations(wire: Wire, names: WantedName[]): Promise<(R
        WHERE i.object_id IN (${ids}) AND ${IS_UNIQUE} AND i.has_filter = 0 ORDER BY i.object_id, i.index_id, k.key_ordinal`,
     ),
   );
-  for (const [place, id, schema, name, rows, pages, inMemory, insteadTriggers] of tables) {
+  for (const [place, id, schema, name, rows, pages, inMemory, insteadTriggers, masked] of tables) {
     const isView = inMemory === null;
     relations[Number(place)] = relationOf(wire, {
       schema: schema!,
@@ -59,6 +63,9 @@ export async function readRelations(wire: Wire, names: WantedName[]): Promise<(R
           ? undefined
           : { rows: Number(rows), bytes: Number(pages) * PAGE_BYTES, exact: inMemory === "false" },
       unwritable: whyUnwritable(isView, inMemory === "true", insteadTriggers !== "0"),
+      unreadable: masked
+        ? `has the column ${masked}, whose values the server masks for this user. Grant UNMASK, or read what the user sees with source.query.`
+        : undefined,
     });
   }
   return relations;

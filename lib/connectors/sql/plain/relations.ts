@@ -5,7 +5,7 @@ import type { WantedName, Wire } from "./session.ts";
 /** With two spellings of each, a list stays below Oracle's 1,000 items. */
 const NAMES_AT_ONCE = 400;
 
-export interface Found extends TableName, Pick<Relation, "size" | "unwritable"> {
+export interface Found extends TableName, Pick<Relation, "size" | "unwritable" | "unreadable"> {
   columns: RelationColumn[];
   /** For each column of each unique key, in order: the key's name, "1" if it is the primary key, and the column. */
   keys: TextRow[];
