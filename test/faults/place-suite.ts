@@ -21,6 +21,8 @@ export interface FaultOptions {
   reads?: boolean;
   /** How many in each direction. */
   schedules?: number;
+  /** A failure that the system leaves to the user, who resumes the run. */
+  resumedAfter?: RegExp;
 }
 
 /**
@@ -30,13 +32,13 @@ export interface FaultOptions {
 export function describeFaults(
   name: string,
   createPlace: () => Promise<Place>,
-  { loads = [{}], writes = true, reads = true, schedules = 4 }: FaultOptions = {},
+  { loads = [{}], writes = true, reads = true, schedules = 4, resumedAfter }: FaultOptions = {},
 ) {
   describe(`faults on ${name}`, () => {
     it.for(writes ? seeds(schedules) : [])("schedule %i writes every row once", async (seed) => {
       const [from, random] = [await databaseWithItems("postgres"), new Random(`${name} ${seed}`)];
       const load = dealt(loads, seed, "loads");
-      await untilStruck(seed, random, async (run) => {
+      await untilStruck({ seed, resumedAfter }, random, async (run) => {
         const place = await createPlace();
         const old = seed % 3 === 0 ? [] : [OLD_ROW];
         if (old.length > 0) await place.put("items", { columns, rows: old });
@@ -51,7 +53,7 @@ export function describeFaults(
     it.for(reads ? seeds(schedules) : [])("schedule %i reads every row once", async (seed) => {
       const place = await createPlace();
       await place.put("items", { columns, rows: ITEMS });
-      await untilStruck(seed, new Random(`${name} reads ${seed}`), async (run) => {
+      await untilStruck({ seed }, new Random(`${name} reads ${seed}`), async (run) => {
         const to = await createDatabase("postgres");
         // With no key, a doubled row would show.
         await to.query(`CREATE TABLE items (${ITEM_COLUMNS})`);
@@ -65,7 +67,7 @@ export function describeFaults(
 
 /** Faults strike by chance, so a run that met none does not count. */
 async function untilStruck(
-  seed: number,
+  { seed, resumedAfter }: { seed: number; resumedAfter?: RegExp },
   random: Random,
   attempt: (run: (job: object) => Promise<RunReport>) => Promise<void>,
 ) {
@@ -76,7 +78,7 @@ async function untilStruck(
     await attempt(async (job) => {
       const ref = await rig.start({ ...job, splitSize: SPLIT_SIZE, retries: { split: 8 } });
       let report = await rig.finish(ref);
-      while (report.status === "stopped") {
+      while (report.status === "stopped" || resumedAfter?.test(JSON.stringify(report.error))) {
         if (random.chance(0.5)) await rig.drain();
         report = await rig.resume(ref);
       }

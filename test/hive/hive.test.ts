@@ -19,7 +19,11 @@ wrap(Wire.prototype, "database", ["call"]);
 describe.runIf(runsAll)("on Spark's Thrift server", () => {
   describeSource([["Hive", hivePlace]]);
   describeDestination([["Hive", hivePlace]]);
-  describeFaults("Hive", hivePlace, { loads: [{}, { clear: "all" }], schedules: 3 });
+  describeFaults("Hive", hivePlace, {
+    loads: [{}, { clear: "all" }],
+    schedules: 3,
+    resumedAfter: /cannot say how the INSERT/,
+  });
   describeReading();
   describeLoading();
   describeValues();

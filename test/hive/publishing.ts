@@ -8,6 +8,7 @@ import { hiveDatabase } from "./support.ts";
 
 const rows = numberedRows(20);
 const OLD = ["0", "old"];
+const IN_DOUBT = /cannot say how the INSERT into .*t ended.*resume the run/;
 const isInsert = (request: string) => request.includes("INSERT INTO");
 
 async function begin(options: object = {}) {
@@ -21,7 +22,7 @@ async function begin(options: object = {}) {
   };
   const load = await prepareLoad(place, "t", ["id", "s"]);
   const receipts = [await load.write(0, rows)];
-  const publish = () => load.publish(receipts);
+  const publish = (slot?: number) => load.publish(receipts, slot);
   const expectOnce = async () => expect(await hive.rows("t")).toEqual(sorted([OLD, ...rows]));
   return { hive, proxy, load, publish, expectOnce };
 }
@@ -56,7 +57,8 @@ export function describePublishing() {
     await expect(first).rejects.toMatchObject({ kind: "transient" });
     for (const name of readdirSync(hive.stage, { recursive: true, encoding: "utf8" }))
       if (name.endsWith(".parquet")) rmSync(hive.stage + name);
-    await expect(publish()).rejects.toThrow(/finds 0 of the 20 rows/);
+    await expect(publish()).rejects.toThrow(IN_DOUBT);
+    await expect(publish(2)).rejects.toThrow(/finds 0 of the 20 rows/);
     await load.discard();
     await expect(publish()).rejects.toThrow(/stopped/);
     expect(await hive.rows("t")).toEqual([OLD]);
@@ -68,9 +70,24 @@ export function describePublishing() {
       const trap = proxy.trap("before", isInsert);
       const late = publish();
       const held = await trap;
-      await publish();
+      await expect(publish()).rejects.toThrow(IN_DOUBT);
+      await publish(2);
       held.release();
       await late;
+      await expectOnce();
+    });
+
+    test("whose end is unknown is not sent again by the run, and counts when its rows show late", async () => {
+      const { hive, proxy, publish, expectOnce } = await begin();
+      const trap = proxy.trap("before", isInsert);
+      const first = publish();
+      (await trap).cut();
+      await expect(first).rejects.toMatchObject({ kind: "transient" });
+      // A resume that comes before the warning is no answer to it.
+      for (const slot of [2, 2, 1]) await expect(publish(slot)).rejects.toThrow(IN_DOUBT);
+      expect(await hive.rows("t")).toEqual([OLD]);
+      await hive.sql(`INSERT INTO t VALUES ${rows.map(([id, text]) => `(${id}, '${text}')`)}`);
+      await publish(3);
       await expectOnce();
     });
 
@@ -107,8 +124,10 @@ export function describePublishing() {
       await expect(first).rejects.toMatchObject({ kind: "transient" });
       await hive.sql("INSERT INTO t VALUES (1, 'part')");
       await expect(publish()).rejects.toThrow(/gained 1 rows where 20 were sent/);
+      await hive.sql("INSERT INTO t SELECT id, 'foreign' FROM range(19)");
+      await expect(publish()).rejects.toThrow(/gained 20 other rows/);
       await hive.sql("INSERT OVERWRITE t VALUES (0, 'old')");
-      await publish();
+      await publish(2);
       await expectOnce();
     });
   });

@@ -6,7 +6,8 @@ import { layoutOptions } from "../../job/systems/warehouse.ts";
 import { qualified } from "../sql/names.ts";
 import { workPrefix, type Loader } from "../warehouse/warehouse.ts";
 import { designExisting, designNew, type HivePlan } from "./design.ts";
-import { Publisher, type Task } from "./publisher.ts";
+import type { Task } from "./progress.ts";
+import { Publisher } from "./publisher.ts";
 import * as statements from "./statements.ts";
 import { syntax } from "./syntax.ts";
 import { TableTasks } from "./tasks.ts";
@@ -54,7 +55,7 @@ export function hiveLoader(session: HiveWarehouse, job: Job, journal: Journal): 
         })),
         statements: sql.map((text): PlannedStatement => ({ phase: "publish", sql: text })),
         atomicity: [
-          "Nothing shows until every row is staged. Then each table gets one INSERT, which is never sent twice while its rows may be there. Once begun, that rolls forward.",
+          "Nothing shows until every row is staged. Then each table gets one INSERT, and once begun, that rolls forward. If the server cannot say how an INSERT ended and its rows do not show, the run fails, and only a resume sends it again.",
           "An INSERT is as atomic as its table's format: in a plain table, a reader may see some of its files before others.",
           ...(plans.some(({ mode }) => mode.startsWith("overwrite"))
             ? ["An overwrite that fails may have removed the old rows. Resuming the run then completes it."]

@@ -1,54 +1,13 @@
 // Hive has no transaction that spans statements, and an INSERT that is sent twice doubles its rows. So a publish is a
-// list of tasks, and a register kept with the run says whose turn it is. A statement is claimed there before it is sent,
-// and is sent again only when it is known to have ended, and to have left nothing.
+// list of tasks, and a register kept with the run says whose turn it is. A statement is claimed there before it is sent.
+// An INSERT whose end the server cannot tell may commit at any later time, so only the user has it sent again.
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Deadline, Register, Step } from "../../contracts/destination.ts";
 import { FerrylineError, toFailure, type Failure } from "../../contracts/errors.ts";
-import type { Channel, Settings } from "./channel.ts";
+import type { Channel } from "./channel.ts";
 import { GRACE_MILLISECONDS, LEASE_MILLISECONDS } from "./patience.ts";
-
-export interface Statement<Mark = unknown> {
-  sql: string;
-  settings?: Settings;
-  /** What `Task.outcome` needs to know of how things were. Plain JSON. */
-  mark?: Mark;
-  rowsSkipped?: number;
-}
-
-export interface Task<Mark = unknown> {
-  /** Changes nothing that a reader sees. Undefined when nothing is left to send. */
-  plan(edition: number): Promise<Statement<Mark> | undefined>;
-  /** Set where it is planned again after each statement. */
-  repeats?: boolean;
-  /** After a statement that failed or was lost. Without this, it may have changed anything, and may be sent again. */
-  outcome?(mark: Mark): Promise<"done" | "untouched" | FerrylineError>;
-  /** Keeps a statement of that edition from reading its rows. */
-  fence?(edition: number): Promise<void>;
-}
-
-interface Attempt extends Pick<Statement, "mark" | "rowsSkipped"> {
-  id: string;
-  ticket: string;
-  claimedAt: number;
-  handle?: string;
-  /** Set once it is given up, which starts the next edition. */
-  calledOff?: true;
-  endedAt?: number;
-  failure?: Failure;
-}
-
-export interface Progress {
-  task: number;
-  /** Counts the statements that were called off. Each edition has staging tables of its own. */
-  edition: number;
-  /** Whether a reader may see anything of the load. */
-  changed: boolean;
-  /** No slot up to this one may publish. */
-  barred: number;
-  rowsSkipped: number;
-  attempt?: Attempt;
-}
+import type { Attempt, Progress, Task } from "./progress.ts";
 
 const START: Progress = { task: 0, edition: 0, changed: false, barred: -1, rowsSkipped: 0 };
 const EVERY_SLOT = Number.MAX_SAFE_INTEGER;
@@ -78,7 +37,7 @@ export class Publisher {
       if (slot <= state.barred) throw new FerrylineError("refused", "The run was stopped before it was published.");
       if (!isFirst && Date.now() >= deadline.soft) return { done: false, from: version };
       const change: Change = (changes) => this.#register.change(version, { ...state, ...changes });
-      const turn = state.attempt ? this.#follow(task, state, change) : this.#begin(task, state, version, change);
+      const turn = state.attempt ? this.#follow(task, state, slot, change) : this.#begin(task, state, version, change);
       const pace = await turn.catch(async (error: unknown) => {
         // A call that another has overtaken may stumble on what that one did.
         if (error instanceof StatementError || (await this.#register.read()).version === version) throw error;
@@ -136,7 +95,7 @@ export class Publisher {
     }
   }
 
-  async #follow(task: Task, state: Progress, change: Change): Promise<Pace> {
+  async #follow(task: Task, state: Progress, slot: number, change: Change): Promise<Pace> {
     const attempt = state.attempt!;
     const finish = async (changes: Partial<Progress>): Promise<void> => {
       await change({ ...changes, attempt: undefined });
@@ -151,9 +110,16 @@ export class Publisher {
 
     if (attempt.endedAt !== undefined) {
       const isQuiet = !attempt.calledOff || Date.now() >= attempt.endedAt + GRACE_MILLISECONDS;
-      const outcome = await task.outcome?.(attempt.mark);
+      const isResumed = slot > (attempt.slot ?? -1);
+      const doubt = attempt.calledOff && !(attempt.reported && isResumed) && task.doubt;
+      if (doubt && isResumed) return void (await change({ attempt: { ...attempt, slot } }));
+      const outcome = await task.outcome?.(attempt.mark, state.edition);
       if (outcome === "done") return succeed();
       if (!isQuiet) return "wait";
+      if (doubt) {
+        if (!attempt.reported && !(await change({ attempt: { ...attempt, reported: true } })).attempt?.reported) return;
+        throw new StatementError(outcome instanceof FerrylineError ? outcome : doubt);
+      }
       if (outcome instanceof FerrylineError) throw outcome;
       await finish({ changed: state.changed || outcome === undefined });
       if (attempt.failure) throw new StatementError(attempt.failure);

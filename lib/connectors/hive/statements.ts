@@ -14,6 +14,7 @@ export type HiveTarget = WarehouseTarget<HivePlan>;
 export type PartitionValues = (string | null)[];
 
 const NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__";
+const COMPARED_KINDS = ["integer", "decimal", "boolean", "date"];
 
 const list = (items: string[]): string => items.join(", ");
 const names = (columns: string[]): string => list(columns.map((name) => syntax.name(name)));
@@ -67,6 +68,21 @@ export function insert(stage: string, target: HiveTarget): string {
   const partition = partitionBy.length > 0 ? ` PARTITION (${names(partitionBy)})` : "";
   const values = list(columns.map(([name]) => stagedValue(target, name)));
   return `INSERT ${overwrites ? "OVERWRITE" : "INTO"} TABLE ${nameOf(target)}${partition} SELECT ${values} FROM ${stage}`;
+}
+
+/** What follows FROM for the staged rows that the table lacks, judged by the columns that print alike in both. */
+export function absentRows(stage: string, target: HiveTarget, condition: string): string | undefined {
+  const compared = target.columns.flatMap((column) => {
+    if (!column || target.detail.plan.partitionBy.includes(column.name)) return [];
+    const { type } = column;
+    return (type.kind === "text" ? !type.padded : COMPARED_KINDS.includes(type.kind)) ? [column.name] : [];
+  });
+  if (compared.length === 0) return undefined;
+  const hash = (value: (name: string) => string): string =>
+    `hash(${list(compared.map((name) => `CAST(${value(name)} AS STRING)`))}) AS h`;
+  const sent = `SELECT ${hash((name) => stagedValue(target, name))} FROM ${stage}`;
+  const held = `SELECT DISTINCT ${hash((name) => syntax.name(name))} FROM ${nameOf(target)} WHERE ${condition}`;
+  return `(${sent}) sent LEFT JOIN (${held}) held ON sent.h = held.h WHERE held.h IS NULL`;
 }
 
 export function insertSettings({ engine, storage, mode }: HivePlan): Settings {

@@ -4,7 +4,7 @@ import type { TableLayout } from "../../job/systems/warehouse.ts";
 import { equalTo } from "../warehouse/describe.ts";
 import type { StagedTable } from "../warehouse/warehouse.ts";
 import type { HivePlan } from "./design.ts";
-import type { Task } from "./publisher.ts";
+import type { Task } from "./progress.ts";
 import * as statements from "./statements.ts";
 import { syntax } from "./syntax.ts";
 import type { HiveWarehouse } from "./warehouse.ts";
@@ -80,7 +80,12 @@ export class TableTasks {
           rowsSkipped: plan.mode === "upsert" ? await this.#superseded(stage) : 0,
         };
       },
-      outcome: isRepeatable ? undefined : (baseline) => this.#compare(baseline!),
+      outcome: isRepeatable ? undefined : (baseline, edition) => this.#compare(baseline!, edition),
+      doubt: new FerrylineError(
+        "refused",
+        `The server cannot say how the INSERT into ${this.#target.name} ended. It was told to stop, but may still be committing, ` +
+          "so sending it again could double rows. Once the server no longer runs it, resume the run.",
+      ),
       fence: async (edition) => void (await this.#session.query(`DROP TABLE IF EXISTS ${this.#stageOf(edition)}`)),
     };
   }
@@ -147,13 +152,19 @@ export class TableTasks {
     return { condition, rows: await this.#count(`${await this.#refreshed()} WHERE ${condition}`) };
   }
 
-  async #compare({ condition, rows: before }: Baseline): Promise<"done" | "untouched" | FerrylineError> {
+  async #compare(
+    { condition, rows: before }: Baseline,
+    edition: number,
+  ): Promise<"done" | "untouched" | FerrylineError> {
     const added = (await this.#count(`${await this.#refreshed()} WHERE ${condition}`)) - before;
-    if (added === this.#staged.rows) return "done";
     if (added === 0) return "untouched";
+    const { rows } = this.#staged;
+    // Another writer may have added just as many.
+    const absent = added === rows && statements.absentRows(await this.#stage(edition), this.#target, condition);
+    if (added === rows && (!absent || (await this.#count(absent)) === 0)) return "done";
     return new FerrylineError(
       "refused",
-      `The INSERT into ${this.#target.name} was interrupted, and the table has gained ${added} rows where ${this.#staged.rows} were sent. ` +
+      `The INSERT into ${this.#target.name} was interrupted, and the table has gained ${added}${absent ? " other" : ""} rows where ${rows} were sent. ` +
         "It is not sent again, which could double rows. Remove what it added and resume the run, or reload the table.",
     );
   }
