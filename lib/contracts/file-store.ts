@@ -118,6 +118,8 @@ export interface FileStore {
   put(path: string, bytes: Buffer, mode: CommitMode, options?: PutOptions): Promise<boolean>;
   /** A missing file counts as removed. */
   remove(paths: string[]): Promise<void>;
+  /** Removes a folder that the caller made for itself, with all that is in it. A missing one counts as removed. */
+  removeFolder?(folder: string): Promise<void>;
 
   /** Whether files can be made in a folder, which may not exist yet. Absent where only a write would tell. */
   mayWrite?(folder: string): Promise<boolean>;

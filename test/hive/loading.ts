@@ -46,7 +46,9 @@ export function describeLoading() {
       const [{ hive, job }, { link, store }] = [await begin(), await hdfsStore()];
       await succeeds(job("('a', 1)", { stage: { link, seenAs: link.url.replace(/\/\/.*@/, "//") } }));
       expect(await hive.rows("t")).toEqual([["a", "1"]]);
-      expect(await collect(store.list(""))).toEqual([]);
+      const folders: string[] = [];
+      const files = await collect(store.list("", { shallow: true, onFolder: (folder) => folders.push(folder) }));
+      expect([...files, ...folders]).toEqual([]);
     });
 
     test("refuses what it cannot do, and changes nothing", async () => {

@@ -49,8 +49,7 @@ export async function hiveDatabase() {
       return sorted(await client.sql(`REFRESH TABLE ${table}`, `SELECT ${printed} FROM ${table}`));
     },
     async leftovers() {
-      const files = readdirSync(stage, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-      return [...(await tables()).filter((table) => table.startsWith("ferryline_")), ...files.map((file) => file.name)];
+      return [...(await tables()).filter((table) => table.startsWith("ferryline_")), ...readdirSync(stage)];
     },
   };
 }

@@ -1,5 +1,5 @@
 import { createReadStream, createWriteStream } from "node:fs";
-import { access, constants, open, readFile, realpath, stat, writeFile } from "node:fs/promises";
+import { access, constants, open, readFile, realpath, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { FerrylineError } from "../../contracts/errors.ts";
@@ -111,6 +111,13 @@ export class LocalStore implements FileStore {
     for (const folder of new Set(paths.map((path) => dirname(path)))) {
       await this.#attempt("remove files from", folder, (directory) => syncFolder(directory).catch(unlessMissing));
     }
+  }
+
+  removeFolder(folder: string): Promise<void> {
+    // A late writer may add a file meanwhile.
+    return this.#attempt("remove", folder, (directory) =>
+      rm(directory, { recursive: true, force: true, maxRetries: 3 }),
+    );
   }
 
   mayWrite(folder: string): Promise<boolean> {

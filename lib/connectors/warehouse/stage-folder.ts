@@ -33,6 +33,7 @@ export class StageFolder {
 
   async clear(folder: string): Promise<void> {
     const store = await this.store();
+    if (store.removeFolder) return store.removeFolder(folder);
     const paths = [];
     for await (const { path } of store.list(folder)) paths.push(path);
     await store.remove(paths);

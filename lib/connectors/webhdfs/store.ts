@@ -73,6 +73,10 @@ export class HdfsStore extends RemoteStore implements SnapshotStore {
     else await this.#removeParts(upload);
   }
 
+  async removeFolder(folder: string): Promise<void> {
+    await this.#requests.json("DELETE", folder, { recursive: "true" });
+  }
+
   /** Onto the first part, whose size tells how far that has come. */
   async #join({ parts = [], size, path }: Parted): Promise<void> {
     const { id } = parts[0]!;
