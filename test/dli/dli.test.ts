@@ -144,6 +144,14 @@ test("a result that is longer than its preview is exported", async () => {
   ]);
 });
 
+test.for(["async", "asynchronous", undefined])("a definition in the mode %s is awaited", async (mode) => {
+  const { channelOn } = await replay([
+    ["POST jobs/submit-job", { ...OK, job_id: "j1", job_type: "DDL", job_mode: mode }],
+    status("FAILED", { message: "No permission" }),
+  ]);
+  await expect(channelOn().query("DROP TABLE t")).rejects.toThrow(/No permission/);
+});
+
 test("tables are listed page by page", async () => {
   const page = (number: number, names: string[]): Exchange => [
     `GET databases/db1/tables?page-size=100&current-page=${number}`,

@@ -19,7 +19,7 @@ interface Results {
 interface Submitted extends Results {
   job_id: string;
   job_type: string;
-  job_mode?: "sync" | "async";
+  job_mode?: string;
 }
 
 interface JobStatus {
@@ -38,6 +38,9 @@ const DONE = "done";
 
 /** Without the last, an overwrite would empty the partitions that get no rows. */
 const SETTINGS: Settings = { ...PINNED.spark, "spark.sql.dynamicPartitionOverwrite.enabled": "true" };
+
+/** The reference says `sync`, and a client library `synchronous`. The field may also be missing. */
+const hasEnded = ({ job_mode: mode }: Submitted): boolean => mode?.startsWith("sync") === true;
 
 /** Spark SQL through DLI's jobs. */
 export class DliChannel implements Channel {
@@ -58,7 +61,7 @@ export class DliChannel implements Channel {
     const job = await this.#submit(sql);
     const textOf = (value: ExportedRecord[string]): string | null => ((value ?? null) === null ? null : String(value));
     if (job.job_type !== "QUERY") {
-      if (job.job_mode === "async") await this.#finished(job.job_id);
+      if (!hasEnded(job)) await this.#finished(job.job_id);
       if ((job.rows?.length ?? 0) < MOST_ROWS_IN_REPLY) return job.rows?.map((row) => row.map(textOf)) ?? [];
       throw new SqlError("refused", this.url, {
         reason: `it lists no more than ${MOST_ROWS_IN_REPLY} columns. Use a query.`,
@@ -100,7 +103,7 @@ export class DliChannel implements Channel {
     const ticket = `ferryline${randomUUID().replaceAll("-", "")}`;
     const start = async (): Promise<string> => {
       const job = await this.#submit(`${sql} /* ${ticket} */`, settings);
-      return job.job_mode === "sync" ? DONE : job.job_id;
+      return hasEnded(job) ? DONE : job.job_id;
     };
     return Promise.resolve({ ticket, start, letGo: () => Promise.resolve(), close: () => undefined });
   }
