@@ -26,7 +26,7 @@ class Client extends tedious.Connection {
   /** The driver leaves the server's number out of a refusal, so a database that is waking would seem a wrong password. */
   logIn(): Promise<void> {
     let number: number | undefined;
-    this.once("errorMessage", (message) => (number = message.number));
+    this.once("errorMessage", (message: { number: number }) => (number = message.number));
     return new Promise((resolve, reject) =>
       this.connect((error) => (error ? reject(Object.assign(error, { number })) : resolve())),
     );
