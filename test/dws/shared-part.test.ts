@@ -132,6 +132,18 @@ test.each([
   );
 });
 
+test("a source's SQL cannot write, even while the run is planned", async () => {
+  const from = await oldDatabase(
+    "dws",
+    `${OLD}; CREATE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'DELETE FROM t RETURNING id'`,
+  );
+  const source = { link: from.url, query: "SELECT * FROM wipe() AS id", splitBy: "id" };
+  expect(await failureOf({ ...copying(from, await databaseWith("postgres"), { table: "t" }), source })).toMatch(
+    /read-only/,
+  );
+  expect(await from.query("SELECT count(*) FROM t")).toEqual([["2"]]);
+});
+
 test("check says that neither has met a live server", async () => {
   const [from, dws] = [await oldDatabase("shentong", NEW), await oldDatabase("dws", OLD)];
   const report = await checkJob(copying(from, dws, { onConflict: "update" }));

@@ -21,6 +21,8 @@ import { connect, type OldWire, type Variant } from "./wire.ts";
 
 /** What the server was made with has lower numbers, and its work for column stores is in `cstore`. */
 const IS_USERS = "c.oid >= 16384 AND n.nspname !~ '^(pg_|cstore$)'";
+/** The user's SQL also runs outside a split's transaction, to count rows and find bounds. */
+const READER_SETTINGS = { row_security: "off", default_transaction_read_only: "on" };
 
 class OldReader extends PlainReader<OldWire> implements Reader {
   protected readonly family = this.wire.variant.family;
@@ -99,6 +101,6 @@ export function readingDialect(variant: Variant): ReadingDialect {
     // A cluster cannot always run a recursive subquery.
     syntax: { ...syntax, idioms: { ...USUAL_IDIOMS, nestsRecursion: false } },
     openReader: async (link, timeZone) =>
-      new OldReader(await connect(link, variant, { TimeZone: timeZone, row_security: "off" }), timeZone),
+      new OldReader(await connect(link, variant, { ...READER_SETTINGS, TimeZone: timeZone }), timeZone),
   };
 }
