@@ -34,7 +34,9 @@ export function localBackend(threadEntry: URL): Backend {
   };
 
   return {
-    operations: operationsVia((name, argument) => (name === "startGroup" ? startGroup : service[name])(argument)),
+    operations: operationsVia((name, argument) =>
+      name === "startGroup" ? startGroup(argument) : service[name](argument),
+    ),
     async follow(ref, watcher) {
       awaitingTurn.delete(ref.runId);
       await drive(engine, ref, openLanes, watcher);
