@@ -63,6 +63,7 @@ test("the statements for Apache Hive parse as its SQL", async () => {
     statements.emptyPartition("s", target, ["it's"]),
     statements.dropPartitions(target, [["a"], [null]]),
     statements.analyze(target),
+    `SELECT count(*) FROM ${statements.absentRows("s", target, "1 = 1")}`,
     `SELECT ${columns.map((column) => printed("hive", column, column.name))} FROM t`,
   ]);
 });

@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { ThriftChannel } from "../../lib/connectors/hive/thrift-channel.ts";
 import { prepareLoad } from "../conformance/staging.ts";
 import { Proxy } from "../faults/proxy.ts";
+import { Cli } from "../support/cli.ts";
 import { numberedRows, sorted } from "../support/databases.ts";
 import { hiveDatabase } from "./support.ts";
 
@@ -88,6 +89,19 @@ export function describePublishing() {
       expect(await hive.rows("t")).toEqual([OLD]);
       await hive.sql(`INSERT INTO t VALUES ${rows.map(([id, text]) => `(${id}, '${text}')`)}`);
       await publish(3);
+      await expectOnce();
+    });
+
+    test("whose end is unknown fails its run, which the user resumes", async () => {
+      const [{ hive, proxy, expectOnce }, cli] = [await begin(), new Cli()];
+      const source = { link: cli.write("t.csv", ["id,s", ...rows].join("\n")) };
+      const trap = proxy.trap("before", isInsert);
+      const running = cli.run({ source, destination: { link: proxy.url, stage: hive.stage } });
+      (await trap).cut();
+      const { report, stdout } = await running;
+      expect([report.status, stdout]).toEqual(["failed", expect.stringMatching(IN_DOUBT)]);
+      expect(await hive.rows("t")).toEqual([OLD]);
+      expect((await cli.json("resume", report.runId)).report).toMatchObject({ status: "succeeded", rowsWritten: 20 });
       await expectOnce();
     });
 
