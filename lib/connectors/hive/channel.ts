@@ -26,7 +26,7 @@ export interface Channel {
   readonly url: string;
   readonly defaultSchema: string;
   query(sql: string): Promise<TextRow[]>;
-  /** For a query of strings and binary values, named c0, c1… `binary` says which is which, and both come as their bytes. */
+  /** For a query of strings and binary values. `binary` says which is which, and both come as their bytes. */
   rows(sql: string, shape: { binary: boolean[]; rowBytes: number }): AsyncIterable<Batch>;
   /** The names and declarations of a query's columns. */
   describe(sql: string): Promise<[string, string][]>;

@@ -3,7 +3,6 @@ import type { OpenLink } from "../../contracts/connector.ts";
 import type { Batch } from "../../contracts/rows.ts";
 import type { TextRow } from "../sql/dialect.ts";
 import type { Channel, Engine, Errand, ErrandStatus, Settings } from "./channel.ts";
-import { packedQuery, unpacked } from "./packed-rows.ts";
 import { batchOfColumns, declarationOf, rowCountOf, textRowsOf } from "./results.ts";
 import { syntax } from "./syntax.ts";
 import { ThriftSession, type Identifier } from "./thrift-session.ts";
@@ -50,14 +49,7 @@ export class ThriftChannel implements Channel {
     return rows;
   }
 
-  async *rows(sql: string, { binary, rowBytes }: { binary: boolean[]; rowBytes: number }): AsyncIterable<Batch> {
-    // Hive prints a nested value only as a column of its own.
-    if (this.engine === "hive") return yield* this.#batches(sql, rowBytes);
-    for await (const batch of this.#batches(packedQuery(sql, binary.length), rowBytes))
-      yield unpacked(batch, binary.length);
-  }
-
-  async *#batches(sql: string, rowBytes: number): AsyncIterable<Batch> {
+  async *rows(sql: string, { rowBytes }: { rowBytes: number }): AsyncIterable<Batch> {
     const session = this.#session;
     const operation = await session.run(sql);
     const fetch = (bytesPerRow: number, most: number): ReturnType<ThriftSession["fetch"]> => {
