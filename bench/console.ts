@@ -57,7 +57,8 @@ async function prepare(folder: string, target: Database): Promise<void> {
       table: "console_rows",
       create: "recreate",
     },
-    splitSize: ROWS_PER_SPLIT * ROW_BYTES,
+    // A split runs on to the end of the next row.
+    splitSize: (ROWS_PER_SPLIT - 1) * ROW_BYTES,
   };
   await writeFile(join(folder, "jobs.json"), JSON.stringify({ format: 1, jobs: [big, ...small] }));
   await ferryline(["job", "import", "jobs.json"], folder);

@@ -108,10 +108,12 @@ test("the stack may register tables in the databases that it is given, and in no
   const grants = resourcesOf(template, "AWS::IAM::Policy").flatMap(([id, { Properties }]) => {
     const { Statement } = Properties.PolicyDocument as { Statement: { Action: string[]; Resource: unknown }[] };
     return Statement.filter(({ Action }) => Action.includes("glue:CreateTable")).map(({ Resource }) => [
-      /Coordinator|Worker|Janitor|Control/.exec(id)![0],
+      /Coordinator|Worker|Janitor|Control|Starter|Api/.exec(id)![0],
       JSON.stringify(Resource).match(/(?<=:)(catalog|database|table)[^"]*/g),
     ]);
   });
   const resources = ["catalog", "database/lake", "table/lake/*"];
-  expect(Object.fromEntries(grants)).toEqual({ Coordinator: resources, Janitor: resources, Control: resources });
+  expect(Object.fromEntries(grants)).toEqual(
+    Object.fromEntries(["Coordinator", "Janitor", "Control", "Starter", "Api"].map((name) => [name, resources])),
+  );
 });

@@ -149,7 +149,9 @@ describe("the construct", () => {
         ...starting,
         ...timing,
         "events:PutEvents event-bus/default",
-        ...["runs", "state", "keys", "expiring", "unannounced"].map((folder) => `s3:DeleteObject <State>/${folder}/*`),
+        ...["runs", "state", "keys", "expiring", "unannounced", "withdrawn"].map(
+          (folder) => `s3:DeleteObject <State>/${folder}/*`,
+        ),
       ],
       Starter: [...starting, ...consuming.map((action) => `sqs:${action} <Triggers>`)],
       Control: [...starting, ...timing, "states:StopExecution execution:<name>:*"],

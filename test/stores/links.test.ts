@@ -63,5 +63,5 @@ test.each([
   [from("s3://b/in/", { list: { link: "s3://state/jobs/x" } }), "state bucket"],
 ])("a stack refuses %j", async (changes, message) => {
   const { job } = await resolve(changes);
-  expect(() => admitToStack(job, "state")).toThrow(message);
+  expect(() => admitToStack(job, { stateBucket: "state", pins: { links: [], keys: [] } })).toThrow(message);
 });
