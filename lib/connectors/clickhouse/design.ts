@@ -71,7 +71,7 @@ async function newTarget(client: Client, job: Job, { source, table, relation }: 
   refuseUnfitNames(source);
   const { table: typed, finish } = await typedTable(source, { keepsScale: false });
   const { columns, definition, notes } = newTable(job, typed, (await client.server()).isModern);
-  return finish({
+  const target: ClickHouseTarget = {
     name: table.name,
     address: relation?.address,
     columns: columns.map((column, index) => taking(typed.columns[index]!, column, job)),
@@ -80,7 +80,8 @@ async function newTarget(client: Client, job: Job, { source, table, relation }: 
     empty: true,
     notes,
     detail: { table, staging: definition, state: relation ? "recreated" : "created" },
-  });
+  };
+  return finish(target);
 }
 
 export async function matchedColumns(
