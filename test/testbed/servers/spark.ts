@@ -47,6 +47,8 @@ export async function startSpark(options: SparkOptions = {}): Promise<Running<Sp
     "hive.server2.enable.doAs": false,
     "hive.exec.scratchdir": join(folder, "scratch"),
     "javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
+    // The metastore's pool is small, and once the server's threads have drained it, all of them wait for ever.
+    "datanucleus.connectionPoolingType": "NONE",
   };
   const spark = {
     "spark.ui.enabled": false,
