@@ -72,7 +72,7 @@ export class RunService implements RunOperations {
       refuse(`its work was discarded, because ${(await run.discarded.require()).reason}. Run the job again`);
     }
     // A deployment may have withdrawn one of its links since.
-    await this.#host.admit?.(job);
+    await this.#host.admit?.(job, job.verification !== undefined);
     await this.#requirePasswords(job, SIDES);
 
     const last = await run.lastClaim();

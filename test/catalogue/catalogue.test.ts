@@ -197,6 +197,16 @@ test("a run is not resumed once its host no longer admits it", async () => {
   await expect(operations.resume(runId)).rejects.toThrow("The link is gone.");
 });
 
+test("a run that verifies is admitted as one on resume too, so that its destination may be read-only", async () => {
+  const verifying: unknown[] = [];
+  const { operations, home } = localService({ admit: (_, verifies) => void verifying.push(verifies) });
+  const document = { source: { link: "a.csv" }, destination: { link: "b.json" } };
+  const { runId } = await operations.verify({ document, defaultName: "a", baseFolder: home, variables: {} });
+  await operations.stop(runId);
+  await operations.resume(runId);
+  expect(verifying).toEqual([true, true]);
+});
+
 test("a deployment owns what it declares, and takes away what it no longer does", async () => {
   const { operations, host } = localService();
   await operations.saveJob({ name: "own", document: job("t") });
