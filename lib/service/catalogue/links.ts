@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { SavedLink, Version } from "../../contracts/catalogue.ts";
+import type { LinkCheck, SavedLink, Version } from "../../contracts/catalogue.ts";
 import { FerrylineError, toFailure } from "../../contracts/errors.ts";
 import { Expander } from "../../job/expander.ts";
 import type { LinkOptions } from "../../job/link-schema.ts";
@@ -8,7 +8,7 @@ import { invalid } from "../../job/mistakes.ts";
 import { parseLink } from "../../job/parse.ts";
 import { isLinkName, resolveLink, type ResolvedLink } from "../../job/resolve-link.ts";
 import { Catalogue, type Revision } from "../../store/catalogue.ts";
-import type { CatalogueOperations, SaveRequest } from "../operations.ts";
+import type { ArgumentOf, SaveRequest } from "../operations.ts";
 import type { Host } from "../run-service.ts";
 import { requireMarkersHeard, submittedRevision } from "./jobs.ts";
 import { found, requireChangeable, requireSmall, versionOf, type Author } from "./saving.ts";
@@ -68,14 +68,19 @@ async function usersOf(host: Host, link: string): Promise<string[]> {
   return users;
 }
 
-export async function checkLink(
+/** A saved link by its `name`, or one given as its `document`. */
+export async function requestedLink(
   host: Host,
-  { name, document, baseFolder }: Parameters<CatalogueOperations["checkLink"]>[0],
-): ReturnType<CatalogueOperations["checkLink"]> {
+  { name, document, baseFolder }: ArgumentOf<"checkLink">,
+): Promise<[LinkOptions, ResolvedLink]> {
   if ((name === undefined) === (document === undefined)) throw invalid("The request", "needs a name or a document.");
   const catalogue = Catalogue.of(host.engine.store);
   const written = document ?? (await catalogue.documentOf(found("link", name!, await catalogue.links.newest(name!))));
-  const [options, resolved] = await storableLink(written, baseFolder);
+  return storableLink(written, baseFolder);
+}
+
+export async function checkLink(host: Host, request: ArgumentOf<"checkLink">): Promise<LinkCheck> {
+  const [options, resolved] = await requestedLink(host, request);
   await host.admitLink?.(resolved.link);
   try {
     await (isFileLink(resolved.link) ? reachFiles(host, resolved) : reachSystem(host, options));

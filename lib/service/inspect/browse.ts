@@ -5,22 +5,12 @@ import type { FolderItem } from "../../contracts/inspection.ts";
 import type { Source } from "../../contracts/source.ts";
 import { literal } from "../../job/literal.ts";
 import type { LinkOptions } from "../../job/link-schema.ts";
-import { invalid } from "../../job/mistakes.ts";
 import { systemOf } from "../../job/systems/systems.ts";
-import { Catalogue } from "../../store/catalogue.ts";
-import { storableLink } from "../catalogue/links.ts";
-import { notFound } from "../catalogue/saving.ts";
+import { requestedLink } from "../catalogue/links.ts";
 import { DEFAULT_PAGE_SIZE, pageOf } from "../pages.ts";
 import type { Host } from "../run-service.ts";
 import type { BrowseRequest } from "./operations.ts";
 import { NOWHERE, readingJob, withSource } from "./reading.ts";
-
-async function linkOf({ engine }: Host, { name, document, baseFolder }: BrowseRequest): Promise<LinkOptions> {
-  if ((name === undefined) === (document === undefined)) throw invalid("The request", "needs a name or a document.");
-  const written = document ?? (await Catalogue.of(engine.store).link(name!));
-  if (written === undefined) throw notFound("link", name!);
-  return (await storableLink(written, baseFolder))[0];
-}
 
 async function withSystem<T>(host: Host, link: LinkOptions, work: (source: Source) => Promise<T>): Promise<T> {
   const stage = systemOf(link)?.source?.stagesIn && NOWHERE;
@@ -35,7 +25,8 @@ export async function linkTables(
   host: Host,
   { search = "", ...request }: BrowseRequest & { search?: string },
 ): Promise<Page<string>> {
-  const names = await withSystem(host, await linkOf(host, request), (source) => source.tableNames!());
+  const [link] = await requestedLink(host, request);
+  const names = await withSystem(host, link, (source) => source.tableNames!());
   const found = names.filter((name) => name.toLowerCase().includes(search.toLowerCase()));
   return pageOf(found.sort(), String, request);
 }
@@ -50,7 +41,8 @@ export async function linkFolder(
 ): Promise<Page<FolderItem>> {
   const { limit = DEFAULT_PAGE_SIZE, after } = request;
   const path = folder === "" ? undefined : literal(folder.replace(/\/?$/, "/"));
-  const { source } = await readingJob(host, { source: { link: await linkOf(host, request), path, format: "binary" } });
+  const [link] = await requestedLink(host, request);
+  const { source } = await readingJob(host, { source: { link, path, format: "binary" } });
   const base = source.path!;
   if (!isFolder(base)) return { items: [] };
 
