@@ -1,7 +1,7 @@
 import type { Column as GlueColumn, StorageDescriptor, TableInput } from "@aws-sdk/client-glue";
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column, LogicalType } from "../../contracts/schema.ts";
-import { shapeFor, signedBits } from "../../formats/columnar/shapes.ts";
+import { hiveType } from "../../formats/columnar/hive-type.ts";
 
 export type GlueFormat = keyof typeof STORAGE;
 
@@ -45,28 +45,4 @@ export function tableInput(
       entry(TEXT_IN_FOLDERS.includes(key.type.kind) ? { ...key, type: { kind: "text" } } : key),
     ),
   };
-}
-
-/** Of a column as the columnar formats write it. */
-export function hiveType(type: LogicalType): string {
-  const shape = shapeFor(type);
-  switch (shape.kind) {
-    case "boolean":
-    case "date":
-    case "binary":
-      return shape.kind;
-    case "integer": {
-      const bits = type.kind === "integer" ? signedBits(type) : 16;
-      return bits <= 8 ? "tinyint" : bits <= 16 ? "smallint" : bits <= 32 ? "int" : "bigint";
-    }
-    case "float":
-      return shape.bytes === 4 ? "float" : "double";
-    case "decimal":
-      return `decimal(${shape.precision},${shape.scale})`;
-    case "ticks":
-    case "seconds":
-      return "timestamp";
-    default:
-      return "string";
-  }
 }

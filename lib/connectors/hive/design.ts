@@ -1,5 +1,6 @@
 import { FerrylineError } from "../../contracts/errors.ts";
 import type { Column, Table } from "../../contracts/schema.ts";
+import { hiveType } from "../../formats/columnar/hive-type.ts";
 import { textNotes } from "../../formats/columnar/shapes.ts";
 import type { Job } from "../../job/job.ts";
 import { invalid } from "../../job/mistakes.ts";
@@ -11,7 +12,7 @@ import type { Designed } from "../warehouse/warehouse.ts";
 import type { Storage } from "./catalogue.ts";
 import type { Engine } from "./channel.ts";
 import { declared, parseNested } from "./nested.ts";
-import { columnOf, declarationFor, FAMILY, NESTED } from "./types.ts";
+import { columnOf, FAMILY, NESTED } from "./types.ts";
 import { VALID_NAME, type HiveTable } from "./warehouse.ts";
 
 /** Plain JSON. */
@@ -161,7 +162,7 @@ function targetColumn(engine: Engine, table: Shape, column: Column, from: Column
 function declarationOf({ type, native }: Column, engine: Engine): string {
   const own = native?.family === FAMILY ? native.declaration : "";
   const isKept = NESTED.test(own) ? engine === "spark" && parseNested(own) : /^(var)?char\(\d+\)$/.test(own);
-  return isKept ? own : declarationFor(type);
+  return isKept ? own : hiveType(type);
 }
 
 function parsable(declaration: string): string {

@@ -1,3 +1,4 @@
+import { hiveType } from "../../formats/columnar/hive-type.ts";
 import type { TableLayout } from "../../job/systems/warehouse.ts";
 import { qualified } from "../sql/names.ts";
 import { stagedColumns } from "../warehouse/staged-files.ts";
@@ -6,7 +7,6 @@ import type { Settings } from "./channel.ts";
 import type { HivePlan } from "./design.ts";
 import { parseNested, printable } from "./nested.ts";
 import { syntax } from "./syntax.ts";
-import { declarationFor } from "./types.ts";
 
 export type HiveTarget = WarehouseTarget<HivePlan>;
 
@@ -27,7 +27,7 @@ export function nameOf({ detail }: HiveTarget): string {
 
 /** Dropping it leaves the files alone. */
 export function createStage(stage: string, { target, location }: StagedTable<HivePlan>): string {
-  const columns = stagedColumns(target).map(({ name, type }): [string, string] => [name, declarationFor(type)]);
+  const columns = stagedColumns(target).map(({ name, type }): [string, string] => [name, hiveType(type)]);
   return `CREATE EXTERNAL TABLE IF NOT EXISTS ${stage} (${declarations(columns)}) STORED AS PARQUET LOCATION ${syntax.text(location)}`;
 }
 

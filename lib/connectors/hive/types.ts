@@ -1,5 +1,4 @@
 import type { Column, LogicalType } from "../../contracts/schema.ts";
-import { shapeFor, signedBits } from "../../formats/columnar/shapes.ts";
 import { MICROSECONDS } from "../../rows/types.ts";
 import type { Engine } from "./channel.ts";
 
@@ -47,28 +46,4 @@ export function logicalTypeOf(declaration: string, engine: Engine): LogicalType 
 
 export function columnOf(name: string, declaration: string, engine: Engine): Column {
   return { name, type: logicalTypeOf(declaration, engine), nullable: true, native: { family: FAMILY, declaration } };
-}
-
-/** A type that holds every value. What Hive has none for is a string of its canonical text. */
-export function declarationFor(type: LogicalType): string {
-  const shape = shapeFor(type);
-  switch (shape.kind) {
-    case "integer": {
-      const bits = type.kind === "integer" ? signedBits(type) : 16;
-      return Object.entries(INTEGERS).find(([, width]) => width >= bits)![0];
-    }
-    case "float":
-      return shape.bytes === 4 ? "float" : "double";
-    case "decimal":
-      return `decimal(${shape.precision},${shape.scale})`;
-    case "ticks":
-    case "seconds":
-      return "timestamp";
-    case "boolean":
-    case "date":
-    case "binary":
-      return shape.kind;
-    default:
-      return "string";
-  }
 }
